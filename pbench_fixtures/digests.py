@@ -5,11 +5,12 @@ import json
 from pathlib import Path
 
 _LENGTH = 20
+_JSON = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
 
 def digest(*values: object) -> str:
     """A hash of JSON values that is the same in every process and on every machine."""
-    return digest_bytes(json.dumps(values, sort_keys=True, separators=(",", ":")).encode())
+    return digest_bytes(_JSON.encode(values).encode())
 
 
 def digest_bytes(data: bytes | memoryview) -> str:

@@ -6,6 +6,7 @@ import io
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
@@ -121,7 +122,7 @@ class Item:
             return self.task.truth is not None
         return bool(self.must_right or self.easy_wrong)
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Changes when the item would measure something else."""
         return digest(

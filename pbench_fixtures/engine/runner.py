@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Protocol
 
-from pbench_fixtures.engine.allocator import share_arenas
+from pbench_fixtures.engine.allocator import reuse_memory
 from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.requests import Job, build_request
 from pbench_fixtures.errors import FatalError, ItemError, PbenchError
@@ -60,6 +61,8 @@ class Runner:
         self._lane, self._desk, self._preparer = lane, desk, preparer
         self._slots = threading.Semaphore(lane.slots)
         self._next_in_line = threading.Lock()
+        self._taken: deque[tuple[int, Job]] = deque()
+        self._taking = threading.Lock()
         self._stopped = False
         # Daemons, so that Ctrl-C does not wait for the slowest reply.
         self._thread = threading.Thread(target=self._guarded, args=(self._run,), daemon=True)
@@ -88,7 +91,7 @@ class Runner:
         if lane.model.weights and isinstance(backend, BatchBackend):
             self._run_batches(backend)
             return
-        share_arenas()
+        reuse_memory()
         # The threads without a slot have the next requests ready.
         threads = [
             threading.Thread(target=self._guarded, args=(self._run_singly, backend), daemon=True)
@@ -100,8 +103,8 @@ class Runner:
             thread.join()
 
     def _run_singly(self, backend: Backend) -> None:
-        while jobs := self._desk.take(1, self._lane.remote):
-            for ticket, request, side in self._prepared(jobs):
+        while job := self._next_job():
+            for ticket, request, side in self._prepared([job]):
                 with self._slot():
                     if self._stopped:
                         return
@@ -111,6 +114,13 @@ class Runner:
                         outcome = _expected(error)
                     # Journalled before the slot is free: a kill loses only what is in flight.
                     self._deliver(ticket, outcome, side, is_task=request.task is not None)
+
+    def _next_job(self) -> tuple[int, Job] | None:
+        with self._taking:
+            if not self._taken:
+                # Several for each trip to the controller, but not so many that others go idle.
+                self._taken += self._desk.take(max(1, self._lane.slots // 4), self._lane.remote)
+            return self._taken.popleft() if self._taken else None
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

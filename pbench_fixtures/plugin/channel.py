@@ -9,9 +9,9 @@ import itertools
 import pickle
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, cast
 
 import pytest
@@ -35,12 +35,25 @@ def proxy(channel: Any) -> Service:
 
 
 def answer_calls(channel: Any, service: Callable[[], Service]) -> None:
-    # Many calls wait, and the thread that receives them also carries the worker's reports.
-    channel.setcallback(
-        lambda call: threading.Thread(
-            target=_answer, args=(channel, call, service), daemon=True
-        ).start()
-    )
+    """Many calls wait, and the thread that receives them also carries the worker's reports.
+
+    So each gets a free thread. An executor's would keep an interrupted run from exiting.
+    """
+    calls: SimpleQueue[tuple[int, bytes] | None] = SimpleQueue()
+    free = threading.Semaphore(0)
+
+    def work() -> None:
+        while call := calls.get():
+            _answer(channel, call, service)
+            free.release()
+        calls.put(None)
+
+    def receive(call: tuple[int, bytes] | None) -> None:
+        calls.put(call)
+        if call and not free.acquire(blocking=False):
+            threading.Thread(target=work, daemon=True).start()
+
+    channel.setcallback(receive, endmarker=None)
 
 
 def _answer(channel: Any, call: tuple[int, bytes], service: Callable[[], Service]) -> None:
@@ -70,7 +83,7 @@ class _Proxy:
     def __init__(self, channel: Any) -> None:
         self._channel = channel
         self._numbers = itertools.count()
-        self._waiting: dict[int, Future[bytes]] = {}
+        self._waiting: dict[int, SimpleQueue[bytes]] = {}
         self._lock = threading.Lock()
         channel.setcallback(self._receive, endmarker=None)
 
@@ -80,7 +93,7 @@ class _Proxy:
         return partial(self._call, name)
 
     def _call(self, name: str, *args: object) -> object:
-        pending: Future[bytes] = Future()
+        pending: SimpleQueue[bytes] = SimpleQueue()
         with self._lock:
             number = next(self._numbers)
             self._waiting[number] = pending
@@ -88,7 +101,7 @@ class _Proxy:
             self._channel.send((number, pickle.dumps((__version__, name, args))))
         except OSError:
             self._receive(None)
-        outcome = pickle.loads(pending.result())
+        outcome = pickle.loads(pending.get())
         if isinstance(outcome, _Raised):
             raise outcome.error
         return outcome
@@ -98,6 +111,6 @@ class _Proxy:
             if message is None:
                 gone = pickle.dumps(_Raised(FatalError("The controller is gone.")))
                 while self._waiting:
-                    self._waiting.popitem()[1].set_result(gone)
+                    self._waiting.popitem()[1].put(gone)
             elif pending := self._waiting.pop(message[0], None):
-                pending.set_result(message[1])
+                pending.put(message[1])

@@ -6,6 +6,7 @@ fixture behind ours is not in the test's closure: that is how perception tests a
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 import pytest
@@ -17,18 +18,19 @@ if TYPE_CHECKING:
 
 ITEM = "_pbench_item"
 CHECKS = "_pbench_checks"
-ATTEMPT: pytest.StashKey[Attempt] = pytest.StashKey()
-"""In the config's stash, while a perception test runs."""
+ATTEMPT: ContextVar[Attempt | None] = ContextVar("attempt", default=None)
+"""Of the perception test that is running. To reach a stash, fixtures would need a `request`, and
+pytest builds one anew for each fixture of each test."""
 
 
-def _attempt(config: pytest.Config, fixture: str) -> Attempt:
-    if ATTEMPT not in config.stash:
+def _attempt(fixture: str) -> Attempt:
+    if (attempt := ATTEMPT.get()) is None:
         pytest.fail(
             f'The fixture "{fixture}" is pbench\'s, and a test that uses it must also '
             'take "checks". If you meant a fixture of your own, it was not found.',
             pytrace=False,
         )
-    return config.stash[ATTEMPT]
+    return attempt
 
 
 @pytest.fixture
@@ -41,18 +43,16 @@ def _pbench_checks() -> None:
     """Makes a test a perception test."""
 
 
-# These take the config because pytest builds a `request` anew for each fixture of each test.
 @pytest.fixture
-def item(pytestconfig: pytest.Config, _pbench_item: Item) -> Item:
+def item(_pbench_item: None) -> Item | None:
     """pbench: each sampled item of the chosen suites."""
-    _attempt(pytestconfig, "item")
-    return _pbench_item
+    return _attempt("item").item
 
 
 @pytest.fixture
-def model(pytestconfig: pytest.Config) -> Model:
+def model() -> Model:
     """pbench: the model under test, with `answer(item)` and `ask(question, image)`."""
-    attempt = _attempt(pytestconfig, "model")
+    attempt = _attempt("model")
     from pbench_fixtures.plugin.checks import Model
 
     return Model(attempt)
@@ -60,8 +60,8 @@ def model(pytestconfig: pytest.Config) -> Model:
 
 # Importing the module plugin.checks would replace an attribute of the plugin named "checks".
 @pytest.fixture(name="checks")
-def _checks(pytestconfig: pytest.Config, _pbench_checks: None) -> Checks:
+def _checks(_pbench_checks: None) -> Checks:
     """pbench: `must_right(reply, rubrics)` and `easy_wrong(reply, rubrics)`."""
     from pbench_fixtures.plugin.checks import Checks
 
-    return Checks(_attempt(pytestconfig, "checks"))
+    return Checks(_attempt("checks"))

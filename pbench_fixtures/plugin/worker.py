@@ -101,37 +101,41 @@ class Worker:
                 return self._leave_out(item)
         elif self._running and self._service.has_ended():
             return self._leave_out(item)
-        item.config.stash[ATTEMPT] = attempt
+        ATTEMPT.set(attempt)
         return None
 
     @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
+    def pytest_runtest_call(self) -> Generator[None]:
         try:
             return (yield)
         except (MustRightMiss, PbenchError) as error:
             # Caught here because formatting a traceback for each miss is most of a test's cost.
-            if ATTEMPT not in item.config.stash:
+            if (attempt := ATTEMPT.get()) is None:
                 raise
             if isinstance(error, PbenchError):
-                item.config.stash[ATTEMPT].failed(error)
+                attempt.failed(error)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if ATTEMPT not in item.config.stash:
+        if (attempt := ATTEMPT.get()) is None:
             return report
         setattr(report, RESULT, "")
         if call.when == "call" and call.excinfo is None:
-            result = self._concluded(item.config.stash[ATTEMPT], report)
+            result = self._concluded(attempt, report)
             setattr(report, RESULT, msgspec.json.encode(result).decode())
             if result.score is not None:
                 item.user_properties.append(("score", result.score))
                 report.user_properties.append(("score", result.score))
         elif call.when == "teardown":
-            del item.config.stash[ATTEMPT]
+            ATTEMPT.set(None)
         return report
+
+    def pytest_unconfigure(self) -> None:
+        """An interrupted test has no teardown, and this process may run pytest again."""
+        ATTEMPT.set(None)
 
     def _start(self, lane: Lane) -> Runner | Courier:
         cache = self._config.rootpath / ".pbench/cache" if lane.remote else self._settings.cache

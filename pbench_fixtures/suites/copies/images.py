@@ -48,7 +48,7 @@ class EmbeddedSource:
         try:
             with self.path.open("rb") as file:
                 file.seek(self.span.offset)
-                text = _content(file.read(self.span.length))
+                text = _content(file.read(self.span.length), 0, self.span.length)
         except OSError as error:
             raise ItemError(f"{self.path} cannot be read: {error.strerror}.") from None
         # Other bytes under the old digest would be reused by later runs as this image.
@@ -71,6 +71,18 @@ class MissingSource:
 
     def open(self) -> BinaryIO:
         raise ItemError(self.message)
+
+
+def hollowed(line: bytes, offset: int) -> tuple[bytes, list[Span]]:
+    """`line` with each data URI that has no escapes replaced by its digest, and where they were."""
+    kept, spans, end = [], [], 0
+    while (start := line.find(b'"data:', end)) >= 0 and (after := line.find(b'"', start + 1) + 1):
+        if (text := _plain(line, start, after)) is None:
+            break
+        spans.append(Span(offset + start, after - start, _digest(text)))
+        kept += [line[end:start], b'"%b"' % spans[-1].digest.encode()]
+        end = after
+    return b"".join([*kept, line[end:]]), spans
 
 
 def find_images(line: bytes, offset: int, column: msgspec.Raw) -> list[Reference]:
@@ -108,9 +120,6 @@ def _values(line: bytes, column: msgspec.Raw) -> Iterator[tuple[int, int]]:
     start, end = _locate(line, column, 0)
     if not line.startswith(b"[", start):
         yield start, end
-    elif line.startswith(b'["', start) and line.find(b'"', start + 2) == end - 2:
-        # A list of one string, as in most rows, is not worth parsing a second time.
-        yield start + 1, end - 1
     else:
         for element in msgspec.json.decode(column, type=list[msgspec.Raw]):
             begin, start = _locate(line, element, start)
@@ -126,15 +135,20 @@ def _locate(line: bytes, raw: msgspec.Raw, start: int) -> tuple[int, int]:
     return start, start + len(value)
 
 
-def _content(data: bytes, start: int = 0, end: int | None = None) -> memoryview | str | None:
+def _plain(data: bytes, start: int, end: int) -> memoryview | None:
+    """The base64 text of a data URI that has no escapes, as most have. Nothing is copied."""
+    if not data.startswith(b'"data:', start) or data.find(b"\\", start, end) >= 0:
+        return None
+    comma = data.find(b",", start, end)
+    return memoryview(data)[comma + 1 : end - 1] if comma >= 0 else None
+
+
+def _content(data: bytes, start: int, end: int) -> memoryview | str | None:
     """The base64 text in the JSON value `data[start:end]`, or else the path that it names."""
-    value = memoryview(data)[start:end]
-    if data.startswith(b'"data:', start) and data.find(b"\\", start, end) < 0:
-        # The usual case, which copies nothing.
-        comma = data.find(b",", start, end)
-        return value[comma + 1 - start : -1] if comma >= 0 else None
+    if (plain := _plain(data, start, end)) is not None:
+        return plain
     try:
-        image = msgspec.json.decode(value, type=str | _Stored)
+        image = msgspec.json.decode(memoryview(data)[start:end], type=str | _Stored)
     except ValueError:
         return None
     if isinstance(image, _Stored):
@@ -142,7 +156,9 @@ def _content(data: bytes, start: int = 0, end: int | None = None) -> memoryview 
         if not text:
             return image.path
     elif image.startswith("data:"):
-        text = image.partition(",")[2]
+        _, comma, text = image.partition(",")
+        if not comma:
+            return None
     else:
         return str(image) if len(image) <= _LONGEST_PATH else None
     return memoryview(text.encode().translate(None, b"\r\n"))

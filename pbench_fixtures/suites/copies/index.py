@@ -13,12 +13,13 @@ from tqdm import tqdm
 from pbench_fixtures.digests import digest
 from pbench_fixtures.errors import UsageError
 from pbench_fixtures.store.atomic import write_atomically
-from pbench_fixtures.suites.copies.images import Reference, find_images
+from pbench_fixtures.suites.copies.images import Reference, find_images, hollowed
 
 FORMAT = 1
 BUFFER = 1 << 20
 
 _BOM = b"\xef\xbb\xbf"
+_FIELDS = msgspec.json.Decoder(dict[str, Any])
 _COLUMNS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
@@ -50,6 +51,12 @@ def progress(label: str, total: int | None, unit: str = "B") -> tqdm[Any]:
 
 
 def parse_row(line: bytes, number: int, offset: int = 0) -> Row:
+    # Most rows can be parsed without their images, which are nearly all of their bytes.
+    hollow, spans = hollowed(line, offset)
+    with suppress(ValueError):
+        fields = _FIELDS.decode(hollow) if spans else {}
+        if fields.pop("image", None) == [span.digest for span in spans]:
+            return Row(number, fields, list(spans))
     columns = _COLUMNS.decode(line)
     column = columns.pop("image", None) or columns.pop("file_name", None)
     fields = {name: msgspec.json.decode(value) for name, value in columns.items()}
