@@ -5,6 +5,7 @@ With many in flight, one interpreter cannot both send them and run the tests.
 
 from __future__ import annotations
 
+import gc
 import pickle
 import sys
 from contextlib import suppress
@@ -63,6 +64,7 @@ def _work(channel: Any) -> None:
     # The client takes a second to import, which passes while the suites load.
     import pbench_fixtures.backends.api  # noqa: F401
 
+    gc.freeze()
     calls, arguments = channel.receive()
     lane, cache = pickle.loads(arguments)
     Runner(lane, proxy(calls), Preparer(cache)).join()

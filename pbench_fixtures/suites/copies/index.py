@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 from tqdm import tqdm
@@ -85,11 +85,11 @@ def read_rows(path: Path, cache: Path) -> Generator[Row, None, None]:
 
 def _extend(index: _Index, path: Path) -> Generator[Row, None, None]:
     remaining = path.stat().st_size - index.end
-    with path.open("rb", buffering=BUFFER) as file, progress(path.name, remaining) as bar:
+    with path.open("rb") as file, progress(path.name, remaining) as bar:
         if index.end == 0 and file.read(len(_BOM)) == _BOM:
             index.end = len(_BOM)
         file.seek(index.end)
-        for line in file:
+        for line in _lines(file):
             try:
                 row = None if line.isspace() else parse_row(line, index.lines + 1, index.end)
             except ValueError as error:
@@ -104,3 +104,16 @@ def _extend(index: _Index, path: Path) -> Generator[Row, None, None]:
             if row:
                 index.rows.append(row)
                 yield row
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    """Twice as fast as the file's own iterator, which reads a long line a byte at a time."""
+    begun: list[memoryview] = []
+    while block := file.read(BUFFER):
+        start, view = 0, memoryview(block)
+        while end := block.find(b"\n", start) + 1:
+            yield b"".join([*begun, view[start:end]])
+            begun, start = [], end
+        begun.append(view[start:])
+    if last := b"".join(begun):
+        yield last
