@@ -16,7 +16,7 @@ from pbench_fixtures.text import well_formed
 
 _GAP = b"\0"
 """Holds a picture's place in encoded JSON, where this byte cannot otherwise occur."""
-_PIECE_BYTES = 3 * 2**17
+_PIECE_BYTES = 3 * 2**18
 """A multiple of 3, so that base64 pads only the last piece."""
 
 
@@ -29,7 +29,7 @@ class Failure:
 
 
 def encode_request(request: Request, fields: Mapping[str, Any]) -> list[bytes]:
-    """The JSON body, in small pieces.
+    """The JSON body, in pieces if it is large.
 
     Whole, a large picture would be copied several times on its way to the socket.
     """
@@ -41,7 +41,8 @@ def encode_request(request: Request, fields: Mapping[str, Any]) -> list[bytes]:
         starts = range(0, len(data), _PIECE_BYTES)
         pieces += [pybase64.b64encode(data[start : start + _PIECE_BYTES]) for start in starts]
         pieces.append(after)
-    return pieces
+    # Each piece is a write of its own, after which this thread waits for the interpreter again.
+    return pieces if sum(map(len, pieces)) > 2 * _PIECE_BYTES else [b"".join(pieces)]
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:

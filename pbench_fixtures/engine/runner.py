@@ -17,7 +17,7 @@ from pbench_fixtures.exchange import Backend, BatchBackend, Reply, Request
 from pbench_fixtures.media.prepare import Preparer
 
 MAX_REPLY_CHARACTERS = 4_000_000
-_MOST_PREPARED_AHEAD = 4
+_MOST_PREPARED_AHEAD = 8
 
 
 @dataclass(frozen=True)

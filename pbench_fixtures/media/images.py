@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import os
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO, TypeVar
@@ -42,6 +43,8 @@ T = TypeVar("T")
 
 def untouched(file: BinaryIO, settings: MediaSettings) -> Picture | None:
     """The file itself, if it is a sound JPEG or PNG that fits and that all servers read alike."""
+    if not integrity.is_jpeg_or_png(file):
+        return None
     image, repaired = _open(file)
     if (
         repaired
@@ -231,10 +234,12 @@ def _flattened(image: Image.Image, levels: tuple[float, float] | None) -> Image.
 def _saved(
     image: Image.Image, kind: str, settings: MediaSettings, seconds: float | None = None
 ) -> Picture:
-    buffer = io.BytesIO()
-    if kind == "PNG" or max(image.size) > 65_500:  # The longest side that a JPEG can have.
-        kind = "PNG"
-        image.save(buffer, kind, compress_level=3, icc_profile=None)
-    else:
-        image.save(buffer, kind, quality=settings.jpeg_quality, comment=b"", xmp=b"")
-    return Picture(buffer.getvalue(), f"image/{kind.lower()}", *image.size, seconds)
+    # Pillow lets other threads run only while it encodes to a real file.
+    with tempfile.TemporaryFile() as file:
+        if kind == "PNG" or max(image.size) > 65_500:  # The longest side that a JPEG can have.
+            kind = "PNG"
+            image.save(file, kind, compress_level=3, icc_profile=None)
+        else:
+            image.save(file, kind, quality=settings.jpeg_quality, comment=b"", xmp=b"")
+        file.seek(0)
+        return Picture(file.read(), f"image/{kind.lower()}", *image.size, seconds)

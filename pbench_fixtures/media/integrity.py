@@ -21,6 +21,11 @@ _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 _CUT_SHORT = "it is cut short or damaged. Copy the file again"
 
 
+def is_jpeg_or_png(file: BinaryIO) -> bool:
+    file.seek(0)
+    return file.read(len(_PNG)).startswith((_PNG, _JPEG_START))
+
+
 def jpeg_sample(data: bytes) -> bytes:
     """A JPEG that decodes only if `data` does: its tables, and the first blocks of each scan.
 
@@ -60,8 +65,7 @@ def png_exif(file: BinaryIO) -> bytes | None:
 
 def without_metadata(file: BinaryIO) -> BinaryIO:
     """A JPEG or PNG with only what is needed to draw it."""
-    file.seek(0)
-    if not file.read(len(_PNG)).startswith((_PNG, _JPEG_START)):
+    if not is_jpeg_or_png(file):
         raise UnidentifiedImageError
     file.seek(0)
     data = file.read()
