@@ -28,6 +28,8 @@ HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / ".pbench" / "benchmarks"
 PROJECT = WORK / "project"
 ROWS, CONCURRENCY, LATENCY = 3000, 32, 0.2
+ROUNDS = 3
+RATIOS = (("Inspect AI", "pbench"), ("Inspect AI", "pbench -n 4"), ("pbench", "bare script"))
 INSPECT = "inspect-ai==0.3.298"
 
 
@@ -94,7 +96,9 @@ def pbench(name, url, *options, calls=ROWS, cold=True, code=0):
 def data_file():
     path = WORK / "PerceptionBench.jsonl"
     if not path.exists():
-        subprocess.run([sys.executable, HERE / "perceptionbench_file.py", path], check=True)
+        draft = path.with_suffix(".draft")
+        subprocess.run([sys.executable, HERE / "perceptionbench_file.py", draft], check=True)
+        draft.rename(path)
     # Every contender finds it in the page cache.
     with path.open("rb") as file:
         while file.read(2**20):
@@ -114,17 +118,24 @@ def peers():
         subprocess.run([python, "-m", "pip", "install", "-q", INSPECT, "openai"], check=True)
     work, options = [data_file(), str(CONCURRENCY)], (*whole_file(), "--pb-max-image-side=0")
     print(f"{'The limit':<40} {ROWS * LATENCY / CONCURRENCY:7.1f} s")
+    script = [sys.executable, HERE / "peers/bare_script.py", *work]
+    task = [python, HERE / "peers/inspect_task.py", *work]
     with endpoint(LATENCY) as url:
-        bare = measure(
-            "Bare script", [sys.executable, HERE / "peers/bare_script.py", *work], url, ROWS
-        )
-        peer = measure("Inspect AI", [python, HERE / "peers/inspect_task.py", *work], url, ROWS)
         pbench("pbench, recording the baseline", url, *options, "--snapshot-update")
-        serial = pbench("pbench, gating, cold", url, *options)
-        spread = pbench("pbench -n 4, gating, cold", url, *options, "-n4")
-    print(f"Inspect AI / pbench: {peer.seconds / serial.seconds:.2f}")
-    print(f"Inspect AI / pbench -n 4: {peer.seconds / spread.seconds:.2f}")
-    print(f"pbench / bare script: {serial.seconds / bare.seconds:.2f}")
+        # In turns, and compared within a round, because a shared machine's speed drifts.
+        rounds = [
+            {
+                "bare script": measure("Bare script", script, url, ROWS),
+                "pbench": pbench("pbench, gating, cold", url, *options),
+                "Inspect AI": measure("Inspect AI", task, url, ROWS),
+                "pbench -n 4": pbench("pbench -n 4, gating, cold", url, *options, "-n4"),
+            }
+            for _ in range(ROUNDS)
+        ]
+    for slow, fast in RATIOS:
+        ratios = [each[slow].seconds / each[fast].seconds for each in rounds]
+        listed = ", ".join(f"{ratio:.2f}" for ratio in ratios)
+        print(f"{slow} / {fast}: {statistics.median(ratios):.2f}, the median of {listed}")
 
 
 def resized():

@@ -150,7 +150,7 @@ class Dispatcher:
                 request = Request((ticket.job.text,), 0, suite=item.suite, id=item.id)
                 answer = Answer(self._source(item.suite).generate(request))
             ticket.answer = answer
-            result = replace(examiner.examine(item, answer), reused=reused)
+            result = examiner.examine(item, answer, reused=reused)
             self._succeeded(self._judge_watch)
             self._settle(number, result)
         except PbenchError as error:

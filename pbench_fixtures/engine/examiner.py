@@ -52,10 +52,11 @@ class Examiner:
     def stored_ids(self) -> Collection[str]:
         return self._stored.keys()
 
-    def examine(self, item: Item, answer: Answer) -> Result:
+    def examine(self, item: Item, answer: Answer, *, reused: bool = False) -> Result:
         """The item's result. A judge that fails raises, and gives no score."""
         slices = {**_difficulty(item, answer.longest_side), **item.slices}
-        result = replace(blank_result(item), slices=slices, blind=self._blind_score(item))
+        blank = blank_result(item)
+        result = replace(blank, slices=slices, blind=self._blind_score(blank, item), reused=reused)
         result = self._as_stored(result, item, answer) or mark(
             result, item, answer.reply, self._panel
         )
@@ -105,13 +106,13 @@ class Examiner:
         split = len(item.must_right)
         return with_checks(replace(result, reply=reply), kept[:split], kept[split:])
 
-    def _blind_score(self, item: Item) -> float | None:
+    def _blind_score(self, blank: Result, item: Item) -> float | None:
         """By the rules alone: the prior is never worth a paid call."""
         if item.id not in self._guesses:
             return None
         with suppress(ItemError):
             reply = self.blind.generate(Request((), 0, suite=item.suite, id=item.id))
-            return mark(blank_result(item), item, reply, _RULES).score
+            return mark(blank, item, reply, _RULES).score
         return None
 
 

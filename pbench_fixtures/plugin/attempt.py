@@ -64,12 +64,12 @@ class Attempt:
         return [replace(c, text=text, asked=(answer.question, answer.choices)) for c in checks]
 
     def result(self) -> Result:
+        if self.error is None and not self.measured and (self.must_right or self.easy_wrong):
+            return with_checks(self._identified(), self.must_right, self.easy_wrong)
         result = replace(self._identified(), score=None, must_right=(), easy_wrong=())
         if self.error is None:
             if self.measured:
                 return replace(result, score=self.measured.score, measures=self.measured.measures)
-            if self.must_right or self.easy_wrong:
-                return with_checks(result, self.must_right, self.easy_wrong)
             if self.item and not self.item.labelled and self.answers:
                 return result
         unchecked = "The test made no checks. Call checks.must_right() or checks.easy_wrong()."
