@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ import pytest
 from pbench_fixtures.cli import main
 from tests.commands.runs import write_suite
 from tests.support.endpoint import DROP, Endpoint
+from tests.support.interpreter import run_module
 from tests.support.judge import judge_environment, judging
 from tests.support.project import PLUGINS, knows, number
 
@@ -78,16 +78,9 @@ def _recorded(tmp_path_factory):
                 if not key.startswith(("PB_", "OPENAI_", "PYTEST_", "GITHUB_"))
             }
             ours = {"PB_BACKEND": "api", "PB_API_BASE": model.url, "PB_API_MODEL": "model"}
-            done = subprocess.run(
-                [sys.executable, "-m", "pytest", *PLUGINS, f"--pb-out={name}", *args],
-                cwd=root,
-                env=inherited | ours | variables | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-                capture_output=True,
-                text=True,
-                timeout=300,
-            )
-            assert (root / name / "report.json").exists(), done.stdout + done.stderr
-            codes[name] = done.returncode
+            env = inherited | ours | variables | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+            codes[name] = run_module("pytest", [*PLUGINS, f"--pb-out={name}", *args], root, env).ret
+            assert (root / name / "report.json").exists()
         return codes[name]
 
     yield root, make

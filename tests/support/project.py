@@ -13,6 +13,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from tests.support.interpreter import run_module
+
 # Only the plugins that pbench needs, which makes each run start sooner.
 PLUGINS = ("-p", "pbench_fixtures.plugin", "-p", "xdist.plugin", "-p", "syrupy")
 
@@ -103,7 +105,10 @@ class Project:
         """pytest in a process of its own, with its artifacts and JUnit file in a new folder."""
         folder = self._new_folder()
         output = (f"--pb-out={folder}", f"--junitxml={folder}/junit.xml")
-        return Outcome(self.pytester.runpytest_subprocess(*output, *args, timeout=300), folder)
+        if "PYTHONHASHSEED" in os.environ:
+            return Outcome(self.pytester.runpytest_subprocess(*output, *args, timeout=300), folder)
+        scratch = f"--basetemp={self.path}/scratch{self._runs}"
+        return Outcome(run_module("pytest", (scratch, *output, *args), Path.cwd()), folder)
 
     def record(self, *args):
         outcome = self.run("--snapshot-update", *args)
@@ -127,7 +132,7 @@ class Project:
         return process, folder
 
     def pbench(self, *args):
-        return self.pytester.run(sys.executable, "-m", "pbench_fixtures.cli", *args, timeout=300)
+        return run_module("pbench_fixtures.cli", args, Path.cwd())
 
     def baseline(self, suite="mine", name="model"):
         return self.path / "baselines" / name / f"{suite}.jsonl"
