@@ -13,7 +13,7 @@ from pbench_fixtures.engine.dispatcher import Dispatcher, Memory
 from pbench_fixtures.engine.examiner import Examiner
 from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.order import in_shard
-from pbench_fixtures.engine.plan import PYTHON_SUITE, Plan, make_plan, under_test
+from pbench_fixtures.engine.plan import PYTHON_SUITE, Plan, make_plan, under_test, with_adaptations
 from pbench_fixtures.engine.requests import Ask
 from pbench_fixtures.errors import FatalError, UsageError
 from pbench_fixtures.exchange import Backend
@@ -132,15 +132,12 @@ class Coordinator:
             baseline, notes = examiner.baseline()
             if baseline:
                 baselines[name] = baseline
-            described = under_test(examiner.suite, self.settings)
-            if adapted := {change for r in own if r.reply for change in r.reply.adapted}:
-                described["adapted"] = "; ".join(sorted(adapted))
             suite = examiner.suite
             suites.append(
                 SuiteRun(
                     name,
                     own,
-                    described,
+                    with_adaptations(under_test(suite, self.settings), own),
                     examiner.judge,
                     planned=self._planned(name),
                     builtin=suite.builtin,

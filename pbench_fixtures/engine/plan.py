@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
@@ -12,12 +12,14 @@ from pbench_fixtures.engine.requests import PROMPT_VERSION, Ask
 from pbench_fixtures.errors import UsageError, missing_extra
 from pbench_fixtures.items import Item, Suite
 from pbench_fixtures.redaction import public_json
+from pbench_fixtures.results import Result
 from pbench_fixtures.scoring.judge import SET_A_JUDGE
 from pbench_fixtures.settings import Settings
 from pbench_fixtures.suites import load_suite
 
 PYTHON_SUITE = "python"
 """Holds the perception tests that are written in Python."""
+ADAPTED = "adapted"
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,13 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
         if _has_video(suite.items):
             described |= {"frames": str(ask.media.frames), "audio": str(ask.media.audio).lower()}
     return {name: str(value) for name, value in described.items() if value}
+
+
+def with_adaptations(described: Mapping[str, str], results: Iterable[Result]) -> dict[str, str]:
+    """`under_test`, with how the endpoint made the requests for these results change."""
+    adapted = {change for result in results if result.reply for change in result.reply.adapted}
+    updated = {**described, ADAPTED: "; ".join(sorted(adapted))}
+    return {name: value for name, value in updated.items() if value}
 
 
 def _custom(text: str | None) -> str | None:

@@ -8,14 +8,13 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pbench_fixtures.engine.examiner import JUDGE_CHANGED, judged_again_note
+from pbench_fixtures.engine.plan import ADAPTED, with_adaptations
 from pbench_fixtures.errors import UsageError
 from pbench_fixtures.gate.decisions import coverage
 from pbench_fixtures.results import Result, Run, Shard, SuiteRun
 from pbench_fixtures.store.runs import read_run, read_run_baselines
 from pbench_fixtures.text import one_line
 
-# What an endpoint made a shard change in its requests. A shard that sent none has no such setting.
-_ADAPTED = "adapted"
 _MOST_LISTED = 10
 
 
@@ -81,7 +80,8 @@ def _identity(part: _Part) -> dict[str, object]:
         **{f"the gate's {name}": value for name, value in asdict(run.rules).items()},
     }
     for suite in run.suites:
-        fields = {**suite.settings, "judge": suite.judge, "sighted": suite.sighted, _ADAPTED: ""}
+        # A shard that sent no request had none adapted.
+        fields = {**suite.settings, "judge": suite.judge, "sighted": suite.sighted, ADAPTED: ""}
         found |= {f"{suite.name}'s {name}": value for name, value in fields.items()}
     return found | {"the sample or the baseline's content": part.shard.plan}
 
@@ -114,9 +114,6 @@ def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
     results = sorted((r for piece in pieces for r in piece.results), key=lambda result: result.id)
     if twice := [item for item, times in Counter(r.id for r in results).items() if times > 1]:
         raise UsageError(f"{name}: item {twice[0]} is in two shards. Run the shards again.")
-    settings = {key: value for key, value in pieces[0].settings.items() if key != _ADAPTED}
-    if adapted := {change for r in results if r.reply for change in r.reply.adapted}:
-        settings[_ADAPTED] = "; ".join(sorted(adapted))
     notes = list(dict.fromkeys(note for piece in pieces for note in piece.notes))
     if len(parts) > 1 and any(note.startswith(JUDGE_CHANGED) for note in notes):
         notes = [note for note in notes if not note.startswith(JUDGE_CHANGED)]
@@ -124,7 +121,7 @@ def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
     return replace(
         pieces[0],
         results=tuple(results),
-        settings=settings,
+        settings=with_adaptations(pieces[0].settings, results),
         planned=sum(piece.planned for piece in pieces),
         notes=tuple(notes),
     )
