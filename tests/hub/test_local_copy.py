@@ -142,6 +142,19 @@ def test_any_row_gives_its_images_back(read, images, problem, image_first, escap
     assert (item.question, contents(item)) == (problem, images)
 
 
+@pytest.mark.parametrize("problem", [uri(b"other"), f'Is "{uri(b"other")}', 'Is "data:" a key?'])
+def test_a_data_uri_in_a_question_stays_text(read, problem):
+    (item,) = read([question(0, problem=problem, image=[uri(b"image")])]).items
+    assert (item.question, contents(item)) == (problem, [b"image"])
+
+
+@pytest.mark.parametrize("block", [1, 7, 1000])
+def test_rows_are_whole_wherever_a_block_ends(read, monkeypatch, block):
+    monkeypatch.setattr("pbench_fixtures.suites.copies.index.BUFFER", block)
+    suite = read(jsonl(questions(10)).rstrip())
+    assert [contents(item) for item in suite.items] == [[picture(n)] for n in range(10)]
+
+
 def test_a_folder_is_read_in_shard_order(load, write, tmp_path):
     rows = questions(30)
     for shard, part in ((1, rows[:10]), (2, rows[10:20]), (10, rows[20:])):
