@@ -33,12 +33,13 @@ class Board:
             self._changed.wait_for(lambda: self._jobs or self.closed)
             return not self.closed
 
-    def take(self, most: int) -> list[tuple[int, Job]]:
-        """Waits for at least one job. Empty once the board is closed."""
+    def take(self, most: int, leaving: int | None = None) -> list[tuple[int, Job]]:
+        """Waits for a job, unless told how many to leave. Empty once the board is closed."""
         with self._changed:
-            if not self.wait_for_work():
-                return []
-            return [self._jobs.popleft() for _ in range(min(most, len(self._jobs)))]
+            if leaving is None:
+                self.wait_for_work()
+            spare = 0 if self.closed else len(self._jobs) - (leaving or 0)
+            return [self._jobs.popleft() for _ in range(min(most, spare))]
 
     def wait_for_turn(self) -> bool:
         """Spaces out the requests of the whole run. False if the board closed meanwhile."""

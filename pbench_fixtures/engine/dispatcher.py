@@ -13,9 +13,9 @@ from dataclasses import dataclass, field, replace
 
 from pbench_fixtures.engine.board import Board
 from pbench_fixtures.engine.examiner import Examiner
+from pbench_fixtures.engine.lane import Answer
 from pbench_fixtures.engine.outage import OutageWatch
 from pbench_fixtures.engine.requests import Ask, Job
-from pbench_fixtures.engine.runner import Answer
 from pbench_fixtures.errors import FatalError, ItemError, OutageError, PbenchError
 from pbench_fixtures.exchange import Backend, Request
 from pbench_fixtures.items import BytesSource, Item, Media
@@ -86,8 +86,8 @@ class Dispatcher:
                 self._board.post(list(self._unanswered(numbers)), urgent=urgent)
         return [ticket.result for ticket in tickets]
 
-    def take(self, most: int, remote: bool) -> list[tuple[int, Job]]:
-        while jobs := self._board.take(most):
+    def take(self, most: int, remote: bool, leaving: int | None = None) -> list[tuple[int, Job]]:
+        while jobs := self._board.take(most, leaving):
             if ready := list(self._with_bytes(jobs)) if remote else jobs:
                 return ready
         return []

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pbench_fixtures.backends.blind import BlindBackend, guesses
-from pbench_fixtures.engine.runner import Answer
+from pbench_fixtures.engine.lane import Answer
 from pbench_fixtures.errors import ItemError
 from pbench_fixtures.exchange import Request
 from pbench_fixtures.items import Item, Suite

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import Protocol
 
 from pbench_fixtures.engine.allocator import reuse_memory
-from pbench_fixtures.engine.model import ModelSpec
+from pbench_fixtures.engine.lane import Answer, Desk, Intake, Lane
 from pbench_fixtures.engine.requests import Job, build_request
 from pbench_fixtures.errors import FatalError, ItemError, PbenchError
 from pbench_fixtures.exchange import Backend, BatchBackend, Reply, Request
@@ -20,49 +17,12 @@ MAX_REPLY_CHARACTERS = 4_000_000
 _MOST_PREPARED_AHEAD = 8
 
 
-@dataclass(frozen=True)
-class Answer:
-    """What the journal keeps of one call."""
-
-    reply: Reply
-    longest_side: int = 0
-
-
-@dataclass(frozen=True)
-class Lane:
-    """One process's part in calling the model."""
-
-    model: ModelSpec
-    slots: int
-    """Its share of the requests in flight."""
-    rank: int = 0
-    neighbours: int = 1
-    """How many workers its machine has."""
-    remote: bool = False
-    """It has neither the controller's files nor its folders."""
-
-
-class Desk(Protocol):
-    """Where jobs come from. Under xdist each call crosses to the controller."""
-
-    def wait_for_work(self) -> bool: ...
-
-    def take(self, most: int, remote: bool) -> list[tuple[int, Job]]: ...
-
-    def wait_for_turn(self) -> bool: ...
-
-    def deliver(self, ticket: int, outcome: Answer | PbenchError) -> bool: ...
-
-    def abort(self, cause: str) -> None: ...
-
-
 class Runner:
     def __init__(self, lane: Lane, desk: Desk, preparer: Preparer) -> None:
         self._lane, self._desk, self._preparer = lane, desk, preparer
         self._slots = threading.Semaphore(lane.slots)
         self._next_in_line = threading.Lock()
-        self._taken: deque[tuple[int, Job]] = deque()
-        self._taking = threading.Lock()
+        self._intake = Intake(lane, desk)
         self._stopped = False
         # Daemons, so that Ctrl-C does not wait for the slowest reply.
         self._thread = threading.Thread(target=self._guarded, args=(self._run,), daemon=True)
@@ -103,7 +63,7 @@ class Runner:
             thread.join()
 
     def _run_singly(self, backend: Backend) -> None:
-        while job := self._next_job():
+        for job in self._intake.jobs():
             for ticket, request, side in self._prepared([job]):
                 with self._slot():
                     if self._stopped:
@@ -114,13 +74,6 @@ class Runner:
                         outcome = _expected(error)
                     # Journalled before the slot is free: a kill loses only what is in flight.
                     self._deliver(ticket, outcome, side, is_task=request.task is not None)
-
-    def _next_job(self) -> tuple[int, Job] | None:
-        with self._taking:
-            if not self._taken:
-                # Several for each trip to the controller, but not so many that others go idle.
-                self._taken += self._desk.take(max(1, self._lane.slots // 4), self._lane.remote)
-            return self._taken.popleft() if self._taken else None
 
     @contextmanager
     def _slot(self) -> Iterator[None]:

@@ -48,7 +48,9 @@ class Collector:
                     f"{other} and {name} both take the same items, and an item has one score. "
                     "Remove one, or split them with @pytest.mark.perception(kind=...)."
                 )
-        metafunc.parametrize(ITEM, items, indirect=True, ids=lambda i: f"{i.suite}/{i.category}/{i.id}")
+        metafunc.parametrize(
+            ITEM, items, indirect=True, ids=lambda i: f"{i.suite}/{i.category}/{i.id}"
+        )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_pycollect_makeitem(self) -> Generator[None, Any, Any]:

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import execnet
 
-from pbench_fixtures.engine.runner import Lane, Runner
+from pbench_fixtures.engine.lane import Lane
+from pbench_fixtures.engine.runner import Runner
 from pbench_fixtures.media.prepare import Preparer
 from pbench_fixtures.plugin.channel import answer_calls, proxy
 from pbench_fixtures.settings import Settings

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from pbench_fixtures.engine.coordinator import Coordinator, Key, Selection
 from pbench_fixtures.engine.dispatcher import Dispatcher
+from pbench_fixtures.engine.lane import Answer, Lane
 from pbench_fixtures.engine.requests import Job
-from pbench_fixtures.engine.runner import Answer, Lane
 from pbench_fixtures.errors import PbenchError, UsageError
 from pbench_fixtures.items import Item
 from pbench_fixtures.results import Case, Result, Verdict
@@ -103,8 +103,8 @@ class Service:
     def wait_for_work(self) -> bool:
         return self._dispatcher.wait_for_work()
 
-    def take(self, most: int, remote: bool) -> list[tuple[int, Job]]:
-        return self._dispatcher.take(most, remote)
+    def take(self, most: int, remote: bool, leaving: int | None = None) -> list[tuple[int, Job]]:
+        return self._dispatcher.take(most, remote, leaving)
 
     def wait_for_turn(self) -> bool:
         return self._dispatcher.wait_for_turn()

@@ -11,8 +11,9 @@ import msgspec
 import pytest
 
 from pbench_fixtures.engine.coordinator import Selection
+from pbench_fixtures.engine.lane import Lane
 from pbench_fixtures.engine.order import in_shard
-from pbench_fixtures.engine.runner import Lane, Runner
+from pbench_fixtures.engine.runner import Runner
 from pbench_fixtures.errors import PbenchError
 from pbench_fixtures.gate.decisions import miss_is_fatal
 from pbench_fixtures.items import Item

@@ -37,6 +37,33 @@ def test_the_concurrency_is_reached_and_never_passed(project, args, concurrency)
     assert sorted(map(number, endpoint.calls)) == list(range(40))
 
 
+def test_a_question_does_not_wait_behind_a_slow_one_while_a_worker_is_idle(project):
+    project.pytester.makepyfile("""
+        def test_slow(model, checks):
+            checks.must_right(model.ask("Question 0?"), {"answer": 0})
+
+        def test_quick(model, checks):
+            for n in range(1, 21):
+                checks.must_right(model.ask(f"Question {n}?"), {"answer": n})
+    """)
+    begun, overtaken = threading.Event(), threading.Event()
+
+    def respond(call):
+        if number(call) == 0:
+            begun.set()
+            return knows()(call) if overtaken.wait(30) else "It was not overtaken."
+        begun.wait(60)
+        if number(call) == 20:
+            overtaken.set()
+        return knows()(call)
+
+    project.serve(respond)
+
+    run = project.run("-n2", "--pb-concurrency=2", "--pb-gate=off")
+
+    assert {row["score"] for row in run.rows.values()} == {1}
+
+
 def test_the_rate_cap_is_for_the_whole_run(project):
     project.write_suite()
     times = []

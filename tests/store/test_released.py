@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pbench_fixtures.engine.runner import Answer
+from pbench_fixtures.engine.lane import Answer
 from pbench_fixtures.results import Verdict
 from pbench_fixtures.store import baselines, journal, runs
 from tests.support.judge import judge_environment, judging
