@@ -15,6 +15,7 @@ from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.order import in_shard
 from pbench_fixtures.engine.plan import PYTHON_SUITE, Plan, make_plan, under_test, with_adaptations
 from pbench_fixtures.engine.requests import Ask
+from pbench_fixtures.engine.resumption import attempt
 from pbench_fixtures.errors import FatalError, UsageError
 from pbench_fixtures.exchange import Backend
 from pbench_fixtures.gate.pairing import pair
@@ -72,6 +73,8 @@ class Coordinator:
         self._sequential: SequentialTest | None = None
         self.dispatcher: Dispatcher | None = None
         self.proofs: tuple[Proof, ...] = ()
+        self.resumed: str | None = None
+        """What --pb-resume did, in words."""
         self._asked: list[Item] = []
 
     def start(self, selection: Selection, *, same_machine: bool = True) -> Dispatcher:
@@ -207,7 +210,8 @@ class Coordinator:
         if settings.revision or (self.model.weights and same_machine):
             return Memory(self._journal, address)
         run = digest(address, sorted(self.plan.suites), settings.shard, settings.no_media)
-        return Memory(self._journal, self._journal.attempt(run, resume=settings.resume))
+        scope, self.resumed = attempt(self._journal, settings, run)
+        return Memory(self._journal, scope)
 
     def _note(self, result: Result) -> None:
         if self._sequential and self.dispatcher and not self.proofs:

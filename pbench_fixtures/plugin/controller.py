@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,16 +31,6 @@ from pbench_fixtures.results import Result, Run
 from pbench_fixtures.store.baselines import write_baselines
 from pbench_fixtures.store.runs import write_run
 from pbench_fixtures.text import count, printable
-
-
-def refuse_bad_options(config: pytest.Config) -> None:
-    """Before any worker is started."""
-    try:
-        if out := config.getoption("pb_out"):
-            remove_verdicts(Path(out))
-        flags.read_settings(config)
-    except (PbenchError, OSError) as error:
-        raise pytest.UsageError(printable(str(error))) from None
 
 
 class Controller:
@@ -179,7 +168,9 @@ class Controller:
         write_run(self._folder, run, baselines)
         write_reports(self._folder, comparison, coordinator.media())
         self._comparison = comparison
-        if coordinator.model.is_called and (faults or comparison.usage.errors):
+        if coordinator.resumed:
+            self._remarks.append(coordinator.resumed)
+        if coordinator.model.is_called and not run.proofs and (faults or comparison.usage.errors):
             command = redactor.message(flags.resume_command(self._config))
             self._remarks.append(f"To go on from the replies that were received: {command}")
         here, folder = self._config.invocation_params.dir, self._folder

@@ -6,6 +6,7 @@ It gives each worker a channel, and wakes when one of them calls.
 
 from __future__ import annotations
 
+import sys
 import threading
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -15,8 +16,11 @@ import pytest
 from pbench_fixtures.plugin import flags
 
 if TYPE_CHECKING:
+    from pbench_fixtures.engine.resumption import Placeholder
     from pbench_fixtures.plugin.controller import Controller
     from pbench_fixtures.plugin.service import Service
+
+_WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class Switchboard:
@@ -27,6 +31,7 @@ class Switchboard:
         self._all_started = threading.Event()
         self._lock = threading.Lock()
         self._controller: Controller | None = None
+        self._placeholder: Placeholder | None = None
 
     def wake(self) -> Controller:
         from pbench_fixtures.plugin.controller import Controller
@@ -40,10 +45,18 @@ class Switchboard:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        if flags.is_typed(self._config):
-            from pbench_fixtures.plugin.controller import refuse_bad_options
+        if flags.is_typed(self._config) or flags.is_given(self._config, "backend"):
+            from pbench_fixtures.plugin.opening import open_run
 
-            refuse_bad_options(self._config)
+            self._placeholder = open_run(self._config)
+
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        coordinator = self._controller and self._controller.service.coordinator
+        # A second Ctrl-C arrives here as an exception, with a status of 0.
+        ended_well = exitstatus in _WELL and sys.exception() is None
+        # Either the run has an attempt of its own by now, or it never meant to ask the model.
+        if self._placeholder and (ended_well or (coordinator and coordinator.dispatcher)):
+            self._placeholder.withdraw()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

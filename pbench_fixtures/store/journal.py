@@ -12,7 +12,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 from filelock import FileLock
@@ -20,6 +20,7 @@ from filelock import FileLock
 from pbench_fixtures.errors import FatalError
 
 FORMAT = 1
+FILE = "journal.sqlite"
 
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -35,11 +36,17 @@ PRAGMA user_version = {FORMAT};
 T = TypeVar("T")
 
 
+class Begun(NamedTuple):
+    run: str
+    scope: str
+    started: float
+
+
 class Journal:
     """Safe to share between threads, and between runs that use the same folder."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / "journal.sqlite"
+        self._path = folder / FILE
         self._lock = threading.Lock()
         with self._guarded():
             folder.mkdir(parents=True, exist_ok=True)
@@ -81,20 +88,25 @@ class Journal:
             )
         return self.get(scope, key, type(value)) or value
 
-    def attempt(self, run: str, *, resume: bool) -> str:
-        """A new scope for `run` or, to resume, its latest.
-
-        Only the latest: an older attempt may have been answered by another checkpoint.
-        """
+    def begin(self, run: str) -> str:
+        """The scope of a new attempt at `run`."""
+        scope = uuid.uuid4().hex
         with self._guarded():
-            latest = self._db.execute(
-                "SELECT scope FROM attempts WHERE run = ? ORDER BY rowid DESC LIMIT 1", (run,)
-            ).fetchone()
-            if resume and latest:
-                return str(latest[0])
-            scope = uuid.uuid4().hex
             self._db.execute("INSERT INTO attempts VALUES (?, ?, ?)", (run, scope, time.time()))
-            return scope
+        return scope
+
+    def latest(self, run: str, other: str) -> Begun | None:
+        """The last attempt at either."""
+        with self._guarded():
+            row = self._db.execute(
+                "SELECT * FROM attempts WHERE run IN (?, ?) ORDER BY rowid DESC LIMIT 1",
+                (run, other),
+            ).fetchone()
+        return Begun(*row) if row else None
+
+    def withdraw(self, scope: str) -> None:
+        with self._guarded():
+            self._db.execute("DELETE FROM attempts WHERE scope = ?", (scope,))
 
     def close(self) -> None:
         with self._lock:

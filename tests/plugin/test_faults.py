@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from tests.support.endpoint import DROP, Raw
+from tests.support.interpreter import run_module
 from tests.support.project import knows, number
 
 SOON = {"retry-after-ms": "5"}
@@ -80,6 +81,71 @@ def test_a_killed_run_resumes_from_its_own_replies_and_no_earlier_ones(project, 
     assert len(endpoint.calls) == 40 + 4
     assert run.report["usage"]["reused"] == 10
     assert (run.code, set(scores(run).values())) == (1, {0})
+
+
+CTRL_C = """
+import os
+if os.environ["PYTEST_XDIST_WORKER"] == "gw0":
+    os.kill(os.getppid(), 2)
+raise KeyboardInterrupt
+"""
+CTRL_C_TWICE = """
+def pytest_collection(): raise KeyboardInterrupt
+def pytest_keyboard_interrupt(): raise KeyboardInterrupt
+"""
+
+
+@pytest.mark.parametrize(
+    ("n", "module"),
+    [
+        ("-n0", {"test_broken": "import absent_module"}),
+        ("-n0", {"test_killed": "import os; os.kill(os.getpid(), 9)"}),
+        ("-n0", {"conftest": CTRL_C_TWICE}),
+        ("-n2", {"test_interrupted": CTRL_C}),
+    ],
+)
+def test_a_run_that_ends_before_it_asks_is_the_attempt_to_resume(project, n, module):
+    project.write_suite()
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(16))
+    broken = project.pytester.makepyfile(**module)
+    assert project.run(n).code != 0
+    broken.unlink()
+
+    run = project.run(n, "--pb-resume")
+
+    assert (run.code, run.report["usage"]["reused"]) == (1, 0)
+    assert "Nothing was resumed" in run.text
+
+
+def test_so_is_one_whose_suite_cannot_be_loaded_with_no_option_typed(project):
+    project.write_suite()
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(16))
+    away = (project.path / "mine.jsonl").rename(project.path / "away")
+    assert run_module("pytest", [], project.path).ret == pytest.ExitCode.USAGE_ERROR
+    away.rename(project.path / "mine.jsonl")
+
+    assert project.run("--pb-resume").failed_gates >= {"mine/overall"}
+
+
+def test_other_runs_leave_an_attempt_to_be_resumed(project):
+    project.write_suite()
+    project.serve()
+    assert project.run("--pb-gate=off").code == 0
+    project.pytester.makepyfile(test_other="def test_other(): assert 1 + 1 == 2")
+    assert run_module("pytest", ["test_other.py"], project.path).ret == 0
+    assert project.run("--collect-only").code == 0
+    assert project.run("--pb-tolerance=x").code == pytest.ExitCode.USAGE_ERROR
+    assert project.run("--pb-model=other", "--pb-suite=absent.jsonl").code != 0
+    assert project.run("--pb-no-media").code == 1
+
+    run = project.run("--pb-gate=off", "--pb-resume")
+
+    assert run.report["usage"]["reused"] == 16
+    assert "Resumed the attempt of 20" in run.text
 
 
 @pytest.mark.parametrize("n", ["-n0", "-n2", "--pb-concurrency=16"])
