@@ -46,7 +46,9 @@ def round_robin(items: Iterable[Item]) -> list[Item]:
 
 
 def take_shard(ordered: Sequence[Item], index: int, count: int) -> list[Item]:
-    groups = dict.fromkeys((item.suite, item.group) for item in ordered)
+    """Groups are dealt one category after another, so that each shard has a part of each."""
+    dealt = sorted(ordered, key=lambda item: (item.suite, item.category))
+    groups = dict.fromkeys((item.suite, item.group) for item in dealt)
     own = set(list(groups)[index - 1 :: count])
     return [item for item in ordered if (item.suite, item.group) in own]
 

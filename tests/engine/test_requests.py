@@ -66,6 +66,14 @@ def test_categories_take_turns_and_groups_stay_together():
     assert [each.id for each in round_robin(with_groups(items))] == ["0", "2", "3", "1"]
 
 
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_each_shard_has_its_part_of_every_category(count):
+    items = round_robin(with_groups([item(n, str(n), category="wxyz"[n % 4]) for n in range(48)]))
+    for index in range(count):
+        categories = sorted(each.category for each in take_shard(items, index + 1, count))
+        assert categories == sorted("wxyz" * (12 // count))
+
+
 @given(st.lists(st.sampled_from("abcdefg"), max_size=20), st.integers(1, 5))
 def test_shards_split_the_sample_and_no_group(media, count):
     items = with_groups([item(n, name) for n, name in enumerate(media)])
