@@ -20,6 +20,8 @@ def plan(sizings: Sequence[Sizing], rules: GateRules, drop: float | None) -> Ite
         if drop:
             yield from ((line, "") for line in _advice(sizing, drop))
         yield _noise(sizing), "" if sizing.noise_items else "yellow"
+        if sizing.noise_items and not sizing.noise:
+            yield "No score differs. If one was recorded from the other, run it again.", "yellow"
         if sizing.changed:
             yield "The two differ by more than chance, so that is not all noise.", "yellow"
         if drop and not sizing.tokens_measured:
@@ -55,6 +57,8 @@ def _advice(sizing: Sizing, drop: float) -> Iterator[str]:
             f"{count(max(needed) * len(categories), 'item')} and about "
             f"{_tokens(categories, max(needed))} tokens a run, if the suite has that many."
         )
+    if sizing.overall.items:
+        yield f"To detect it overall: {count(sizing.overall.items, 'item')} in all."
     if len(needed) < len(categories):
         yield f'"-": the score is under {drop:g}, or the drop is too near the tolerance.'
 

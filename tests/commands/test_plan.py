@@ -94,6 +94,14 @@ def test_tokens_come_from_a_run_and_are_otherwise_called_estimates(runs, pbench)
     assert "Tokens are estimated" in pbench("plan", "model", "--drop=20").text
 
 
+def test_it_warns_when_the_second_run_may_be_the_first(pbench):
+    for name in ("first", "second"):
+        store(name, sample(20))
+    said = pbench("plan", "first", "second", "--drop=15")
+    assert "No score differs" in said.text
+    assert f"overall: {cells(said, 'overall')[4]} items in all" in said.text
+
+
 def test_it_says_when_no_drop_can_be_detected(pbench):
     store("first", {"tiny": [1] * 3, "lost": [0] * 20})
     said = pbench("plan", "first", "--drop=10")
