@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from pbench_fixtures.digests import digest
@@ -28,6 +29,7 @@ from pbench_fixtures.scoring.marking import blank_result
 from pbench_fixtures.settings import Settings
 from pbench_fixtures.store.baselines import baseline_path, read_baseline
 from pbench_fixtures.store.journal import Journal
+from pbench_fixtures.text import count
 
 T = TypeVar("T")
 Key: TypeAlias = tuple[str, str]
@@ -42,7 +44,7 @@ class Selection:
     python_tests: tuple[str, ...] = ()
     """The ids of all that were collected, whether selected or not."""
     narrowed: bool = False
-    """Paths, --ignore or the like may have kept other Python tests from being collected."""
+    """Paths, --ignore, a skipped module or the like may have hidden other Python tests."""
     tests: int = 0
     """How many perception tests are selected."""
 
@@ -88,6 +90,8 @@ class Coordinator:
                     self._sequential = SequentialTest(items, rules)
                 source = self._lookup or self._memory(same_machine)
                 self.dispatcher = Dispatcher(self.settings, self._examiners, source, self._note)
+                if not same_machine:
+                    self._require_python_tests(self.dispatcher)
                 self._results = dict(
                     zip(selection.items, self.dispatcher.submit(items), strict=True)
                 )
@@ -148,6 +152,9 @@ class Coordinator:
                     notes=(*suite.notes, *notes),
                 )
             )
+        if suites and not self._recording and not self._python_ids() and (gone := self._gone()):
+            note = f"Not compared: {gone}. If they were removed, delete that file."
+            suites[-1] = replace(suites[-1], notes=(*suites[-1].notes, note))
         return tuple(suites), baselines
 
     def media(self) -> dict[str, Media]:
@@ -185,9 +192,31 @@ class Coordinator:
         unseen = self._examiners[PYTHON_SUITE].stored_ids if self.selection.narrowed else ()
         return {*self.selection.python_tests, *unseen}
 
-    def _baseline(self, suite: str) -> SuiteRun | None:
+    def _gone(self) -> str | None:
+        """Names the baseline's Python tests that pytest looked for and did not find."""
+        gone = self._examiners[PYTHON_SUITE].stored_ids - self._python_ids()
+        if not gone:
+            return None
+        return (
+            f"no test was found for {count(len(gone), 'item')} in "
+            f'{self._baseline_path(PYTHON_SUITE).name} of baseline "{self.settings.baseline}", '
+            f"such as {min(gone)}"
+        )
+
+    def _require_python_tests(self, dispatcher: Dispatcher) -> None:
+        """A test that another machine lacks may be here all the same."""
+        if self.settings.rules.mode != "off" and not self._recording and (gone := self._gone()):
+            dispatcher.abort(
+                f"On the workers, {gone}. Give each worker the project's tests, and check its "
+                "chdir. If they were removed, delete that file and record again."
+            )
+
+    def _baseline_path(self, suite: str) -> Path:
         sighted = not self.settings.no_media
-        path = baseline_path(self.settings.baseline_folder, suite, sighted=sighted)
+        return baseline_path(self.settings.baseline_folder, suite, sighted=sighted)
+
+    def _baseline(self, suite: str) -> SuiteRun | None:
+        path = self._baseline_path(suite)
         try:
             return read_baseline(path) if path.exists() else None
         except UsageError:

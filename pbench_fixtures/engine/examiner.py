@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import KeysView, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -49,7 +49,7 @@ class Examiner:
             self.judge = panel.identity_for(kinds) if suite.items else panel.identity
 
     @property
-    def stored_ids(self) -> Collection[str]:
+    def stored_ids(self) -> KeysView[str]:
         return self._stored.keys()
 
     def examine(self, item: Item, answer: Answer, *, reused: bool = False) -> Result:

@@ -18,6 +18,8 @@ from pbench_fixtures.text import well_formed
 if TYPE_CHECKING:
     from pbench_fixtures.plugin.service import Service
 
+UNANSWERED = "The run ended before this was answered."
+
 
 class Attempt:
     def __init__(self, service: Service, blank: Result, item: Item | None, folder: Path) -> None:
@@ -33,7 +35,7 @@ class Attempt:
 
     def reply(self, answer: Result | None) -> str:
         if answer is None:
-            raise self.failed(FatalError("The run ended before this was answered."))
+            raise self.failed(FatalError(UNANSWERED))
         self.answers.append(answer)
         if answer.error is not None or answer.reply is None:
             raise self.failed(ItemError(answer.error))

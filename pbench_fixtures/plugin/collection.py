@@ -31,6 +31,16 @@ class Collector:
         self._takers: dict[str, str] = {}
         """The test function that has each kind of item."""
         self._taking_the_rest = False
+        self._skipped: list[Path] = []
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_make_collect_report(
+        self, collector: pytest.Collector
+    ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+        report = yield
+        if report.skipped:
+            self._skipped.append(collector.path)
+        return report
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         if ITEM not in metafunc.fixturenames or CHECKS not in metafunc.fixturenames:
@@ -81,7 +91,9 @@ class Collector:
 
             tests = [test for test in items if isinstance(test, pytest.Function)]
             ours = list(filter(_is_perception, tests))
-            worker = Worker(self._config, self._service, ours, self._courier)
+            # A module that was skipped was not imported, so only its text can tell.
+            hidden = any(p.is_dir() or b"checks" in p.read_bytes() for p in self._skipped)
+            worker = Worker(self._config, self._service, ours, self._courier, hidden=hidden)
             worker.deselect_other_shards(items)
             self._config.pluginmanager.register(worker, "pbench-worker")
 

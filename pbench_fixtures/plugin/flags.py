@@ -52,6 +52,9 @@ def is_given(config: pytest.Config, name: str) -> bool:
 
 
 def names_suites(config: pytest.Config) -> bool:
+    """A worker goes by the controller, whose environment and ini file it may not have."""
+    if hasattr(config, "workerinput"):
+        return bool(config.workerinput.get("pbench_suites"))
     return bool(
         is_typed(config, "suite") or os.environ.get("PB_SUITE") or config.getini("pb_suite")
     )

@@ -32,6 +32,11 @@ class Switchboard:
         self._lock = threading.Lock()
         self._controller: Controller | None = None
         self._placeholder: Placeholder | None = None
+        kinds = [spec.partition("//")[0] for spec in config.getoption("tx", None) or ()]
+        remote = any(not kind.endswith("popen") for kind in kinds)
+        if remote and flags.is_typed(config) and config.option.maxworkerrestart is None:
+            # A lost worker fails the run anyway, and xdist crashes if it cannot connect again.
+            config.option.maxworkerrestart = "0"
 
     def wake(self) -> Controller:
         from pbench_fixtures.plugin.controller import Controller
@@ -65,6 +70,7 @@ class Switchboard:
         channel = node.gateway.newchannel()
         answer_calls(channel, self._service)
         node.workerinput["pbench_channel"] = channel
+        node.workerinput["pbench_suites"] = flags.names_suites(self._config)
         self._nodes.append(node)
 
     @pytest.hookimpl(optionalhook=True)

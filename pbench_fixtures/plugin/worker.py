@@ -18,7 +18,7 @@ from pbench_fixtures.errors import PbenchError
 from pbench_fixtures.gate.decisions import miss_is_fatal
 from pbench_fixtures.items import Item
 from pbench_fixtures.media.prepare import Preparer
-from pbench_fixtures.plugin.attempt import Attempt
+from pbench_fixtures.plugin.attempt import UNANSWERED, Attempt
 from pbench_fixtures.plugin.checks import MustRightMiss
 from pbench_fixtures.plugin.fixtures import ATTEMPT, ITEM
 from pbench_fixtures.plugin.python_tests import identify
@@ -42,7 +42,11 @@ class Worker:
         service: Service,
         tests: Sequence[pytest.Function],
         courier: Courier | None,
+        *,
+        hidden: bool,
     ) -> None:
+        """`hidden` if there may be more perception tests in modules that were skipped."""
+        self._hidden = hidden
         self._config, self._service, self._courier = config, service, courier
         self._settings = service.settings()
         self._name = getattr(config, "workerinput", {}).get("workerid", SERIAL)
@@ -124,7 +128,9 @@ class Worker:
         if (attempt := ATTEMPT.get()) is None:
             return report
         setattr(report, RESULT, "")
-        if call.when == "call" and call.excinfo is None:
+        if call.when == "call" and call.excinfo is None and attempt.error == UNANSWERED:
+            report.outcome, report.longrepr = "skipped", (str(item.path), 0, UNANSWERED)
+        elif call.when == "call" and call.excinfo is None:
             result = self._concluded(attempt, report)
             setattr(report, RESULT, msgspec.json.encode(result).decode())
             if result.score is not None:
@@ -186,6 +192,7 @@ class Worker:
             self._config.args_source is pytest.Config.ArgsSource.ARGS
             or any((option.ignore, option.ignore_glob, getattr(option, "lf", False)))
             or session.testsfailed > 0
+            or self._hidden
         )
         return Selection(
             tuple(dict.fromkeys((item.suite, item.id) for item in items)),

@@ -73,6 +73,31 @@ def test_running_one_file_cannot_drop_the_others_from_the_baseline(project, endp
     assert "partial (8 of 16 items of python)" in run.text
 
 
+def test_a_skipped_module_makes_the_run_partial_if_it_may_hold_some(project, endpoint):
+    skip = "import pytest\npytest.importorskip('absent_module')\n"
+    project.write_suite()
+    project.record()
+    project.pytester.makepyfile(test_mine=skip + TESTS)
+    run = project.run("--pb-gate=certify", "--pb-tolerance=50")
+    assert run.code == 1
+    assert "covered 0 of 8 items of python" in run.text
+
+    project.pytester.makepyfile(test_mine=TESTS.replace("range(8)", "range(7)"), test_other=skip)
+    assert len(project.record().rows) == 16 + 7
+
+
+def test_the_reports_say_when_all_of_them_are_gone(project, endpoint):
+    project.write_suite()
+    project.record()
+    (project.path / "test_mine.py").unlink()
+
+    run = project.run()
+
+    note = 'Not compared: no test was found for 8 items in python.jsonl of baseline "model"'
+    assert note in run.text
+    assert note in "".join(run.report["suites"]["mine"]["notes"])
+
+
 def test_they_are_gated_with_no_option_at_all_under_xdist(project):
     project.pytester.makepyfile(
         "def test_it(model, checks): checks.must_right(model.ask('Hm?'), {'says': 'cat'})"

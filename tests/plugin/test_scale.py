@@ -14,6 +14,11 @@ import pytest
 from tests.support.judge import judge_environment, judging
 from tests.support.project import knows, number
 
+PYTHON_TEST = """
+def test_it(model, checks):
+    checks.must_right(model.ask("Question 500?"), {"answer": 500})
+"""
+
 
 @pytest.mark.parametrize(
     ("args", "concurrency"),
@@ -91,6 +96,28 @@ def test_a_proven_regression_stops_the_run(project, n):
     assert "Stopped early" in run.text
 
 
+def test_a_python_test_that_is_waiting_when_the_run_stops_is_no_error(project):
+    project.write_suite({"counting": 100}, pictures=False)
+    project.pytester.makepyfile(PYTHON_TEST)
+    endpoint = project.serve()
+    project.record()
+    asked, over = threading.Event(), threading.Event()
+
+    def respond(call):
+        if number(call) == 500:
+            asked.set()
+            over.wait(2)
+        return asked.wait(60) and knows(wrong=range(100))(call)
+
+    endpoint.respond = respond
+    run = project.run("--pb-stop-early", "--pb-concurrency=12")
+    over.set()
+
+    assert (run.code, run.failed_gates) == (1, {"mine/counting", "mine/overall"})
+    assert "errors" not in run.counts
+    assert "--pb-resume" not in run.text
+
+
 def test_the_model_waits_for_a_slow_judge_when_the_run_may_stop(project, serve):
     project.write_suite({"counting": 200}, pictures=False)
     endpoint = project.serve()
@@ -159,3 +186,44 @@ def test_remote_workers_give_the_report_of_a_serial_run(project, socket_workers)
     assert (remote.code, serial.code) == (1, 1), remote.text
     assert remote.report["suites"] == serial.report["suites"]
     assert remote.report["gates"] == serial.report["gates"]
+
+
+def folders(specs):
+    return [Path(spec.partition("chdir=")[2]) for spec in specs]
+
+
+def test_remote_workers_that_lack_the_python_tests_are_never_green(project, socket_workers):
+    project.write_suite()
+    project.pytester.makepyfile(PYTHON_TEST)
+    endpoint = project.serve()
+    project.record()
+    endpoint.calls.clear()
+
+    run = project.run("--dist=load", *socket_workers)
+
+    assert (run.code, endpoint.calls) == (1, [])
+    assert "On the workers, no test was found for 1 item in python.jsonl" in run.text
+
+
+def test_remote_workers_run_the_suites_that_only_the_controller_names(project, socket_workers):
+    project.write_suite()
+    project.serve()
+    for folder in folders(socket_workers):
+        (folder / "tox.ini").write_text("[pytest]\n")
+        (folder / "test_it.py").write_text(PYTHON_TEST)
+
+    run = project.run("--dist=load", *socket_workers, "--pb-gate=off")
+
+    assert (run.code, len(run.rows)) == (0, 16 + 1)
+
+
+def test_a_lost_remote_worker_fails_the_run_without_a_crash(project, socket_workers):
+    project.write_suite()
+    project.serve()
+    for folder in folders(socket_workers):
+        (folder / "test_it.py").write_text("import os\ndef test_it(): os._exit(9)")
+
+    run = project.run("--dist=load", *socket_workers, "--pb-gate=off")
+
+    assert (run.code, run.report["passed"]) == (1, False)
+    assert "was lost" in run.text
