@@ -37,6 +37,8 @@ class Lane:
 class Desk(Protocol):
     """Where jobs come from. Under xdist each call crosses to the controller."""
 
+    def has_ended(self) -> bool: ...
+
     def wait_for_work(self) -> bool: ...
 
     def take(

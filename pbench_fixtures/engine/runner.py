@@ -15,6 +15,7 @@ from pbench_fixtures.media.prepare import Preparer
 
 MAX_REPLY_CHARACTERS = 4_000_000
 _MOST_PREPARED_AHEAD = 8
+_LAST_REPLIES_SECONDS = 10
 
 
 class Runner:
@@ -29,7 +30,12 @@ class Runner:
         self._thread.start()
 
     def join(self) -> None:
-        self._thread.join()
+        """Until the run has ended and what is in flight is journalled, unless that hangs."""
+        with suppress(PbenchError):
+            while self._thread.is_alive() and not self._desk.has_ended():
+                self._thread.join(1)
+        # Python cannot exit safely while a thread is inside a model of this process.
+        self._thread.join(_LAST_REPLIES_SECONDS if self._lane.model.settings.endpoint else None)
 
     def _guarded(self, work: Callable[..., None], *args: object) -> None:
         """A thread that died in silence would leave its tests waiting for ever."""

@@ -22,16 +22,25 @@ UNANSWERED = "The run ended before this was answered."
 
 
 class Attempt:
-    def __init__(self, service: Service, blank: Result, item: Item | None, folder: Path) -> None:
+    def __init__(
+        self, service: Service, blank: Result, item: Item | None, folder: Path, ready: Result | None
+    ) -> None:
         """`blank` names the test, and `item` is None if it is written in Python."""
         self.service, self.blank, self.item, self.folder = service, blank, item, folder
-        self.ready: Result | None = None
+        self.ready = ready
         """The item's result, where the controller had it before the test began."""
         self.answers: list[Result] = []
+        self._opening: list[str] = []
+        """The fingerprints of the questions that were asked before any reply came."""
         self.must_right: list[Check] = []
         self.easy_wrong: list[Check] = []
         self.measured: Result | None = None
         self.error: str | None = None
+
+    def ask(self, question: Item) -> str:
+        if not self.answers:
+            self._opening.append(question.fingerprint)
+        return self.reply(self.service.ask(question))
 
     def reply(self, answer: Result | None) -> str:
         if answer is None:
@@ -86,12 +95,14 @@ class Attempt:
         replies = [answer.reply for answer in self.answers if answer.reply]
         # Only the first question is part of the fingerprint. Later ones can depend on the replies,
         # and a test that began to miss would then look changed and drop out of the comparison.
+        # Of several that were asked at once, which is answered first is chance.
+        opening = min(self._opening, default=first.fingerprint)
         return replace(
             first,
             id=blank.id,
             group=blank.group or next(iter(first.media), blank.id),
             critical=blank.critical,
-            fingerprint=digest(blank.fingerprint, first.fingerprint),
+            fingerprint=digest(blank.fingerprint, opening),
             reply=first.reply
             and replace(
                 first.reply,

@@ -63,7 +63,7 @@ class Model:
         blank, turn = attempt.blank, len(attempt.answers) + 1
         name = blank.id if turn == 1 else f"{blank.id}#{turn}"
         asked = Item(blank.suite, name, blank.category, question, tuple(media), options)
-        return attempt.reply(attempt.service.ask(asked))
+        return attempt.ask(asked)
 
 
 class Checks:

@@ -60,7 +60,8 @@ class Controller:
         self._failures += report.failed
         if 0 < (self._config.getoption("maxfail") or 0) <= self._failures:
             self.service.close()
-        encoded = getattr(report, RESULT, None)
+        # What a plugin is going to run again counts neither here nor in pytest's failures.
+        encoded = None if str(report.outcome) == "rerun" else getattr(report, RESULT, None)
         if encoded:
             assert self.service.coordinator
             result = self.service.coordinator.shared(msgspec.json.decode(encoded, type=Result))

@@ -59,6 +59,7 @@ class Worker:
             if not test.get_closest_marker("perception"):
                 test.add_marker("perception")
         self._running = False
+        self._ready: Result | None = None
 
     def deselect_other_shards(self, tests: list[pytest.Item]) -> None:
         if shard := self._settings.shard:
@@ -95,19 +96,23 @@ class Worker:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> bool | None:
         """Once a run has ended, what it did not answer is left out, not reported item by item."""
-        sampled = self._items.get(item)
-        if sampled is None and item not in self._python:
+        sampled, self._ready = self._items.get(item), None
+        if not self._running or (sampled is None and item not in self._python):
             return None
-        blank = blank_result(sampled) if sampled else self._python[item]
-        attempt = Attempt(self._service, blank, sampled, item.path.parent)
-        if self._running and sampled and not _may_be_skipped(item):
-            attempt.ready = self._service.result((sampled.suite, sampled.id))
-            if attempt.ready is None:
-                return self._leave_out(item)
-        elif self._running and self._service.has_ended():
-            return self._leave_out(item)
-        ATTEMPT.set(attempt)
-        return None
+        if sampled is None or _may_be_skipped(item):
+            return self._leave_out(item) if self._service.has_ended() else None
+        try:
+            self._ready = self._service.result((sampled.suite, sampled.id))
+        except pytest.fail.Exception as error:  # From pytest-timeout. Here it would crash pytest.
+            self._service.abort(f"The wait for {item.name} was ended: {error}")
+        return None if self._ready else self._leave_out(item)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        """A plugin that runs a test again comes through here each time."""
+        sampled = self._items.get(item)
+        if blank := blank_result(sampled) if sampled else self._python.get(item):
+            ATTEMPT.set(Attempt(self._service, blank, sampled, item.path.parent, self._ready))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None]:

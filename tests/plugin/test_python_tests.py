@@ -1,3 +1,6 @@
+import threading
+import time
+
 import pytest
 from PIL import Image
 
@@ -47,6 +50,32 @@ def test_they_keep_their_identity_when_moved_and_lose_it_when_rewritten(project,
     project.pytester.makepyfile(test_moved=TESTS.replace("dog", "cat"))
     run = project.run()
     assert (run.code, run.report["suites"]["python"]["changed"]) == (1, 8)
+
+
+def test_questions_asked_at_once_pair_whichever_is_answered_first(project):
+    project.pytester.makepyfile("""
+        from concurrent.futures import ThreadPoolExecutor
+
+        def test_both(model, checks):
+            replies = ThreadPoolExecutor().map(model.ask, ["Question 0?", "Question 1?"])
+            for n, reply in enumerate(list(replies)):
+                checks.must_right(reply, {"answer": n})
+    """)
+    both = threading.Barrier(2, timeout=60)
+
+    def slow_at(n):
+        def respond(call):
+            both.wait()
+            time.sleep(0.3 * (number(call) == n))
+            return knows()(call)
+
+        return respond
+
+    endpoint = project.serve(slow_at(0))
+    project.record()
+    endpoint.respond = slow_at(1)
+
+    assert project.run().report["suites"]["python"]["compared"] == 1
 
 
 def test_their_stored_replies_are_judged_again(project, endpoint):
