@@ -16,7 +16,7 @@ from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.order import in_shard
 from pbench_fixtures.engine.plan import PYTHON_SUITE, Plan, make_plan, under_test, with_adaptations
 from pbench_fixtures.engine.requests import Ask
-from pbench_fixtures.engine.resumption import attempt
+from pbench_fixtures.engine.resumption import attempt, supersede
 from pbench_fixtures.errors import FatalError, UsageError
 from pbench_fixtures.exchange import Backend
 from pbench_fixtures.gate.pairing import pair
@@ -205,7 +205,7 @@ class Coordinator:
 
     def _require_python_tests(self, dispatcher: Dispatcher) -> None:
         """A test that another machine lacks may be here all the same."""
-        if self.settings.rules.mode != "off" and not self._recording and (gone := self._gone()):
+        if self.settings.rules.mode != "off" and (gone := self._gone()):
             dispatcher.abort(
                 f"On the workers, {gone}. Give each worker the project's tests, and check its "
                 "chdir. If they were removed, delete that file and record again."
@@ -237,6 +237,7 @@ class Coordinator:
         settings, address = self.settings, self.model.address
         # The weights that were identified here may not be those in another machine's folder.
         if settings.revision or (self.model.weights and same_machine):
+            supersede(self._journal, settings)
             return Memory(self._journal, address)
         run = digest(address, sorted(self.plan.suites), settings.shard, settings.no_media)
         scope, self.resumed = attempt(self._journal, settings, run)

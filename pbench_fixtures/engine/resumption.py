@@ -31,6 +31,11 @@ class Placeholder:
                 journal.withdraw(self._scope)
 
 
+def supersede(journal: Journal, settings: Settings) -> None:
+    """For a run that keeps its replies by revision, and so has no attempt of its own."""
+    journal.begin(_any_run(settings))
+
+
 def attempt(journal: Journal, settings: Settings, run: str) -> tuple[str, str | None]:
     """The scope of this attempt at `run`, and what to tell a user who asked to resume."""
     if not settings.resume:
@@ -40,7 +45,9 @@ def attempt(journal: Journal, settings: Settings, run: str) -> tuple[str, str | 
         return journal.begin(run), "Nothing was resumed: this run has no earlier attempt."
     when = f"{datetime.fromtimestamp(latest.started, UTC):%Y-%m-%d %H:%M:%S} UTC"
     if latest.run != run:
-        return journal.begin(run), f"Nothing was resumed: the attempt of {when} asked nothing."
+        return journal.begin(run), (
+            f"Nothing was resumed: the run of {when} asked nothing, or had a --pb-revision."
+        )
     return latest.scope, (
         f"Resumed the attempt of {when}. Its replies are those of the checkpoint served then."
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from contextlib import suppress
 
 import pytest
 
@@ -19,13 +20,22 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None]:
-    result = yield
-    # Only now is it known whether the project has a --backend of its own.
-    if flags.has_backend_flag(args) and flags.has_backend_flag(
-        parser.parse_known_and_unknown_args(args)[1]
-    ):
-        flags.add_backend_alias(parser)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None]:
+    try:
+        result = yield
+    except BaseException:
+        # There will be no session, and the run is an attempt all the same.
+        flags.claim_backend_flag(parser, args)
+        parser.parse_known_args(args, early_config.option)
+        if flags.is_about_a_model(early_config):
+            from pbench_fixtures.plugin.opening import open_run
+
+            with suppress(pytest.UsageError):
+                open_run(early_config)
+        raise
+    flags.claim_backend_flag(parser, args)
     return result
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pbench_fixtures.plugin import flags
+from pbench_fixtures.plugin import flags, scope
 from pbench_fixtures.plugin.fixtures import CHECKS, ITEM
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Collector:
                     pytest.Module.from_parent(session, path=path, nodeid="pbench")
                 )
         elif found:
-            self._plan(with_suites=flags.names_suites(self._config))
+            self._plan(with_suites=scope.names_suites(self._config))
         if self._problem:
             raise pytest.UsageError(self._problem)
         if self._service:
@@ -102,9 +102,9 @@ class Collector:
         config = self._config
         if flags.is_typed(config) and not found_tests and self._items is None:
             return True
-        if config.args_source is pytest.Config.ArgsSource.ARGS:
+        if not scope.takes_everything(config):
             return flags.is_typed(config, "suite") and self._items is None
-        return self._items is not None or flags.names_suites(config)
+        return self._items is not None or scope.names_suites(config)
 
     def _plan(self, *, with_suites: bool) -> tuple[Item, ...]:
         from pbench_fixtures.errors import PbenchError

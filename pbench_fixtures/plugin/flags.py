@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -36,6 +37,12 @@ def add_backend_alias(parser: pytest.Parser) -> None:
     )
 
 
+def claim_backend_flag(parser: pytest.Parser, args: list[str]) -> None:
+    """After the conftests: only then is it known whether the project has a --backend of its own."""
+    if has_backend_flag(args) and has_backend_flag(parser.parse_known_and_unknown_args(args)[1]):
+        add_backend_alias(parser)
+
+
 def has_backend_flag(args: Iterable[str]) -> bool:
     return any(str(arg).partition("=")[0] == "--backend" for arg in args)
 
@@ -51,10 +58,17 @@ def is_given(config: pytest.Config, name: str) -> bool:
     return any(_value(config, option) for option in OPTIONS if option.name == name)
 
 
+def is_about_a_model(config: pytest.Config) -> bool:
+    return is_typed(config) or is_given(config, "backend")
+
+
+def suite_files(config: pytest.Config) -> list[Path]:
+    (value,) = (_value(config, option) for option in OPTIONS if option.name == "suite")
+    paths = [value.base / text for text in value.texts] if value else []
+    return list(filter(os.path.exists, paths))
+
+
 def names_suites(config: pytest.Config) -> bool:
-    """A worker goes by the controller, whose environment and ini file it may not have."""
-    if hasattr(config, "workerinput"):
-        return bool(config.workerinput.get("pbench_suites"))
     return bool(
         is_typed(config, "suite") or os.environ.get("PB_SUITE") or config.getini("pb_suite")
     )

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pbench_fixtures.plugin import flags
+from pbench_fixtures.plugin import flags, scope
 
 if TYPE_CHECKING:
     from pbench_fixtures.engine.resumption import Placeholder
@@ -50,7 +50,7 @@ class Switchboard:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
-        if flags.is_typed(self._config) or flags.is_given(self._config, "backend"):
+        if flags.is_about_a_model(self._config):
             from pbench_fixtures.plugin.opening import open_run
 
             self._placeholder = open_run(self._config)
@@ -70,7 +70,7 @@ class Switchboard:
         channel = node.gateway.newchannel()
         answer_calls(channel, self._service)
         node.workerinput["pbench_channel"] = channel
-        node.workerinput["pbench_suites"] = flags.names_suites(self._config)
+        node.workerinput.update(scope.for_workers(self._config))
         self._nodes.append(node)
 
     @pytest.hookimpl(optionalhook=True)

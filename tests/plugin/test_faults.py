@@ -101,6 +101,7 @@ def pytest_keyboard_interrupt(): raise KeyboardInterrupt
         ("-n0", {"test_broken": "import absent_module"}),
         ("-n0", {"test_killed": "import os; os.kill(os.getpid(), 9)"}),
         ("-n0", {"conftest": CTRL_C_TWICE}),
+        ("--backend=api", {"conftest": "import absent_module"}),
         ("-n2", {"test_interrupted": CTRL_C}),
     ],
 )
@@ -127,6 +128,16 @@ def test_so_is_one_whose_suite_cannot_be_loaded_with_no_option_typed(project):
     away = (project.path / "mine.jsonl").rename(project.path / "away")
     assert run_module("pytest", [], project.path).ret == pytest.ExitCode.USAGE_ERROR
     away.rename(project.path / "mine.jsonl")
+
+    assert project.run("--pb-resume").failed_gates >= {"mine/overall"}
+
+
+def test_so_is_one_with_a_revision(project):
+    project.write_suite()
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(16))
+    assert project.run("--pb-revision=new").code == 1
 
     assert project.run("--pb-resume").failed_gates >= {"mine/overall"}
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.interpreter import run_module
 from tests.support.project import knows
 
 
@@ -132,6 +133,23 @@ def test_another_projects_backend_flag_is_not_taken_for_ours(project):
     project.write_suite()
     project.pytester.makeconftest("def pytest_addoption(parser): parser.addoption('--backend')")
     assert_refused(project.run("--backend=api"), "Use --pb-backend")
+
+
+@pytest.mark.parametrize("args", [["."], ["tests"], ["data", "-n2"]])
+def test_a_path_that_holds_a_suite_or_all_the_tests_runs_the_suites(project, args):
+    project.write_suite(pictures=False)
+    (project.path / "mine.jsonl").rename(project.pytester.mkdir("data") / "mine.jsonl")
+    project.pytester.makeini("[pytest]\npb_suite = data/mine.jsonl\ntestpaths = tests")
+    project.pytester.makepyfile(**{"tests/test_unit": "def test_unit(): assert 1 + 1 == 2"})
+    assert run_module("pytest", ["."], project.path).parseoutcomes() == {"passed": 1}
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(16))
+
+    run = run_module("pytest", args, project.path)
+
+    assert run.ret == 1
+    assert "overall regressed" in run.stdout.str()
 
 
 def test_configured_suites_run_beside_other_tests_unless_a_path_is_given(project):
