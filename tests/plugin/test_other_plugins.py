@@ -5,18 +5,14 @@ import threading
 import pytest
 
 from tests.support.endpoint import Raw
-from tests.support.project import knows, number
+from tests.support.project import PYTHON_TEST, knows, number
 
 RERUNS = ("-p", "pytest_rerunfailures", "--reruns=1", "--pb-retries=0")
-TEST = """
-def test_it(model, checks):
-    checks.must_right(model.ask("Question 500?"), {"answer": 500})
-"""
 
 
 @pytest.mark.parametrize("n", ["-n0", "-n2"])
 def test_a_rerun_is_scored_and_its_first_error_hides_no_other_failure(project, n):
-    project.pytester.makepyfile(test_it=TEST, test_unit="def test_unit(): assert 1 + 1 == 3")
+    project.pytester.makepyfile(test_it=PYTHON_TEST, test_unit="def test_unit(): assert 1 + 1 == 3")
     endpoint = project.serve(lambda call: Raw(400) if len(endpoint.calls) == 1 else knows()(call))
 
     run = project.run(n, *RERUNS, "--pb-gate=off")

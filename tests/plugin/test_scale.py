@@ -12,12 +12,7 @@ import execnet
 import pytest
 
 from tests.support.judge import judge_environment, judging
-from tests.support.project import knows, number
-
-PYTHON_TEST = """
-def test_it(model, checks):
-    checks.must_right(model.ask("Question 500?"), {"answer": 500})
-"""
+from tests.support.project import PYTHON_TEST, knows, number
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,11 @@ from tests.support.interpreter import run_module
 # Only the plugins that pbench needs, which makes each run start sooner.
 PLUGINS = ("-p", "pbench_fixtures.plugin", "-p", "xdist.plugin", "-p", "syrupy")
 
+PYTHON_TEST = """
+def test_it(model, checks):
+    checks.must_right(model.ask("Question 500?"), {"answer": 500})
+"""
+
 
 def number(call):
     """Which of `Project.write_suite`'s questions a call asks."""
