@@ -205,7 +205,7 @@ class Coordinator:
 
     def _require_python_tests(self, dispatcher: Dispatcher) -> None:
         """A test that another machine lacks may be here all the same."""
-        if self.settings.rules.mode != "off" and (gone := self._gone()):
+        if (self._recording or self.settings.rules.mode != "off") and (gone := self._gone()):
             dispatcher.abort(
                 f"On the workers, {gone}. Give each worker the project's tests, and check its "
                 "chdir. If they were removed, delete that file and record again."

@@ -198,7 +198,8 @@ def test_remote_workers_that_lack_the_python_tests_are_never_green(project, sock
 
     assert (run.code, endpoint.calls) == (1, [])
     assert "On the workers, no test was found for 1 item in python.jsonl" in run.text
-    assert project.run("--dist=load", *socket_workers, "--snapshot-update").code == 1
+    for gate in ("--pb-gate=regression", "--pb-gate=off"):
+        assert project.run("--dist=load", *socket_workers, "--snapshot-update", gate).code == 1
 
 
 def test_remote_workers_run_the_suites_that_only_the_controller_names(project, socket_workers):
