@@ -67,14 +67,22 @@ def make_parser() -> argparse.ArgumentParser:
     add("--category", metavar="FIELD", help="the field of a log that holds the category")
     add("--out", type=Path, metavar="FOLDER", help="write the artifacts here")
 
-    add = command("runs:accept", "make a finished run the baseline").add_argument
+    accept = command("runs:accept", "make a finished run the baseline")
+    add = accept.add_argument
     add("run", type=Path, metavar="RUN", help="a run's folder")
     add(
         "--pb-baseline",
         metavar="NAME|FOLDER",
         help="where to write (default: the name that the run was compared with)",
     )
-    add("--new-only", action="store_true", help="only add the items that the baseline lacks")
+    add = accept.add_mutually_exclusive_group().add_argument
+    for mode, purpose in {
+        "new-only": "only add the items that the baseline lacks",
+        "scores-only": "keep the baseline's replies, with the scores that this run gave them",
+        "shrink": "also drop the baseline's items that this run lacks",
+    }.items():
+        add(f"--{mode}", action="store_const", dest="mode", const=mode, help=purpose)
+    accept.set_defaults(mode="replace")
 
     add = command("runs:report", "render a run's reports again").add_argument
     add("run", type=Path, metavar="RUN", help="a run's folder")

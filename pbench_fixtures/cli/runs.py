@@ -55,9 +55,7 @@ def compare(args: Namespace) -> int:
 
 def accept(args: Namespace) -> None:
     """A finished run made the baseline, for instance from a CI artifact."""
-    show(
-        (line, "") for line in acceptance.accept(args.run, args.pb_baseline, new_only=args.new_only)
-    )
+    show((line, "") for line in acceptance.accept(args.run, args.pb_baseline, args.mode))
 
 
 def report(args: Namespace) -> int:

@@ -11,7 +11,7 @@ from typing import Literal, TypeVar, get_args
 from pbench_fixtures.config.endpoints import judge_from, model_endpoint
 from pbench_fixtures.config.rules import gate_rules
 from pbench_fixtures.config.values import OptionValues, json_or_text
-from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.errors import OverwriteError, UsageError
 from pbench_fixtures.core.imports import IMPORT_NAME
 from pbench_fixtures.core.perturbations import Perturbation
 from pbench_fixtures.core.requests import Units
@@ -91,6 +91,7 @@ def configure(
         raise options.invalid("prompt", "a prompt: it has no {question} in it")
     if settings.shard and settings.rules.stop_early:
         raise UsageError("--pb-stop-early needs the whole sample, so it cannot go with --pb-shard.")
+    _refuse_overwriting(settings)
     return settings
 
 
@@ -103,6 +104,19 @@ def baseline_folder(baseline: str, root: Path, base: Path) -> Path:
     if Path(baseline).name != baseline or baseline == "..":
         return base / Path(baseline).expanduser()
     return root / "baselines" / baseline
+
+
+def _refuse_overwriting(settings: Settings) -> None:
+    if settings.out is None:
+        return
+    written = {(settings.out / name).resolve() for name in ("results.jsonl", "baseline")}
+    inputs = (settings.predictions, settings.baseline_folder, *map(Path, settings.suites))
+    for path in filter(None, inputs):
+        if path.resolve() in written:
+            raise OverwriteError(
+                f"--pb-out={settings.out} would overwrite {path}, which this run reads. "
+                "Name another folder for --pb-out."
+            )
 
 
 def _or(value: T | None, default: T) -> T:

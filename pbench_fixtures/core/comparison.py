@@ -9,6 +9,7 @@ from typing import Literal, TypeAlias
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 
 RunVerdict: TypeAlias = Literal["passed", "regressed", "no verdict", "not gated"]
+Doubt: TypeAlias = Literal["unread", "too few", "scoring", "dropouts"]
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,16 @@ class Change:
     gained: tuple[str, ...]
     causes: tuple[str, ...] = ()
     """For a regression: what sets its lost items apart, in at most two sentences."""
-    doubt: Literal["unread", "too few"] | None = None
+    doubt: Doubt | None = None
     """Why a drop is neither a regression nor a pass."""
     tolerated: bool = False
     """It fell by no more than --pb-tolerance."""
+    unseen: float = 0.0
+    """The largest drop that the data allows on any reading of the scores. At least `-low`."""
+    asked_again: int = 0
+    """How often each of its items was asked again."""
+    repeated: bool = False
+    """It regressed because its losses repeated when they were asked again."""
 
 
 @dataclass(frozen=True)
@@ -147,6 +154,8 @@ class Usage:
     cost: float | None
     other_finish_reasons: Mapping[str, int] = field(default_factory=dict)
     """How many replies ended for each reason that pbench does not know."""
+    extra_calls: int = 0
+    """Those made to settle large drops. They count in the tokens and the cost."""
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,10 @@ class UsageError(PbenchError):
     """Bad options or files, found before any model is called."""
 
 
+class OverwriteError(UsageError):
+    """The output would replace an input, so nothing in its folder may be touched."""
+
+
 class ItemError(PbenchError):
     """One item could not be answered or judged. It gets no score, and the run goes on."""
 

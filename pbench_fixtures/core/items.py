@@ -16,6 +16,8 @@ Key: TypeAlias = tuple[str, str]
 """A suite and an item id."""
 
 OVERALL = "overall"
+PYTHON_SUITE = "python"
+"""Holds the perception tests that are written in Python."""
 IMAGE_PLACEHOLDER = re.compile(r"<\|image_(\d{1,9})\|>")
 
 
@@ -95,10 +97,14 @@ class Rubric:
         return self.values[3] if self.metric and self.values[3:] else None
 
     @property
+    def is_code(self) -> bool:
+        """Whether it is a function of the user's, and not data."""
+        return self.kind == "scorer" and not self.metric
+
+    @property
     def key(self) -> str:
         """What a baseline keeps of it. No digest could tell whether a user's scorer has changed."""
-        is_users = self.kind == "scorer" and not self.metric
-        return str(self) if is_users else digest(self.kind, self.values)[:8]
+        return str(self) if self.is_code else digest(self.kind, self.values)[:8]
 
 
 class Scorer(Rubric):

@@ -13,11 +13,14 @@ from itertools import filterfalse
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+from pbench_fixtures.core.items import PYTHON_SUITE, Rubric
 from pbench_fixtures.core.requests import Reply
+from pbench_fixtures.core.results import Check, Result
 from pbench_fixtures.core.settings import Endpoint, Settings
 from pbench_fixtures.core.text import one_line, well_formed
 
 HIDDEN = "[secret]"
+_TELLING_LENGTH = 8
 _CREDENTIAL_NAME = re.compile(
     r"(?:keys?|key.?id|token|auth|authorization|cookie|signature|\bsig|jwt)$"
     r"|secret|passw(?:or)?d|credential",
@@ -53,18 +56,60 @@ class Redactor:
         """For a text that is not scored, and so can also lose what only might be a credential."""
         for secret in self._in_messages:
             text = text.replace(secret, HIDDEN)
+            # A text that was cut short may end in the start of one.
+            start = text.rfind(secret[:_TELLING_LENGTH]) if "..." in text else -1
+            if start >= 0 and secret.startswith(cut := text[start:].partition("...")[0]):
+                text = text[:start] + HIDDEN + text[start + len(cut) :]
         return well_formed(text)
 
     def reply(self, reply: Reply, item_texts: Iterable[str] = ()) -> Reply:
         """What the item itself says is no secret, and its score may depend on it."""
-        text = reply.text
+        text = self._scored_text(reply.text, item_texts)
+        return replace(reply, text=text, finish_reason=one_line(self.message(reply.finish_reason)))
+
+    def result(self, result: Result) -> Result:
+        """Covers what the user's code put into it: reasons, texts, questions and rubrics."""
+        if not (self._in_messages or result.error):
+            return result
+        is_code = result.suite == PYTHON_SUITE
+        rubrics = (str(check.rubric) for check in result.checks)
+        public = [] if is_code else [result.question, *rubrics]
+
+        def hidden(text: str) -> str:
+            return self._scored_text(text, public)
+
+        def check_of(check: Check) -> Check:
+            rubric = check.rubric
+            if rubric and not rubric.is_code:
+                rubric = Rubric(rubric.kind, tuple(map(hidden, rubric.values)))
+            return replace(
+                check,
+                verdict=replace(check.verdict, reason=self.message(check.verdict.reason)),
+                rubric=rubric,
+                text=check.text and hidden(check.text),
+                asked=check.asked and (hidden(check.asked[0]), check.asked[1]),
+            )
+
+        # The model's own replies were covered as they arrived.
+        reply = result.reply
+        return replace(
+            result,
+            reply=self.reply(reply, public) if reply and result.from_elsewhere else reply,
+            error=result.error and self.message(result.error),
+            question=hidden(result.question),
+            measured=result.measured and hidden(result.measured),
+            must_right=tuple(map(check_of, result.must_right)),
+            easy_wrong=tuple(map(check_of, result.easy_wrong)),
+        )
+
+    def _scored_text(self, text: str, item_texts: Iterable[str]) -> str:
         if found := [secret for secret in self._in_replies if secret in text]:
             public = "\n".join(item_texts).casefold()
             for secret in (each for each in found if each.casefold() not in public):
                 # A short one may be part of a word, as sk-1 is of task-1.
                 edge = r"\w" if len(secret) < 8 else "(?!)"
                 text = re.sub(f"(?<!{edge}){re.escape(secret)}(?!{edge})", HIDDEN, text)
-        return replace(reply, text=text, finish_reason=one_line(self.message(reply.finish_reason)))
+        return text
 
 
 def holds_credentials(endpoint: Endpoint) -> bool:

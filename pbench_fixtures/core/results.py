@@ -102,6 +102,18 @@ class Turn:
 
 
 @dataclass(frozen=True)
+class Reask:
+    """One more try at an item, made to settle a large drop. It is no part of the item's score."""
+
+    score: float | None = None
+    """None if the item could not be asked, or got no score."""
+    reply: Reply | None = None
+    unread: bool = False
+    reused: bool = False
+    calls: int = 0
+
+
+@dataclass(frozen=True)
 class Result:
     suite: str
     id: str
@@ -134,6 +146,17 @@ class Result:
     """For a baseline's reply that was scored again: the score that it was recorded with."""
     repeats: tuple[Result, ...] = ()
     """Each time that it was asked, under --pb-repeats. The fields above are the worst one's."""
+    stored: float | None = None
+    """For a baseline's entry that the user's code scores: its score before today's rubrics."""
+    application: bool = False
+    """The test's own code is under test too, so it pairs by id alone."""
+    from_elsewhere: bool = False
+    """The test checked a text that it did not get from the `model` fixture."""
+    own_checks: bool = False
+    """The test of a suite's item checked other rubrics than the item's."""
+    measured: str | None = None
+    """What a task's metric scored, where that was not the reply."""
+    reasks: tuple[Reask, ...] = ()
 
     @property
     def each_repeat(self) -> tuple[Result, ...]:
@@ -202,6 +225,8 @@ class SuiteRun:
     """The ids in its baseline that the source no longer has."""
     skipped: tuple[str, ...] = ()
     """The ids that were selected, and whose tests gave no result."""
+    dropped: tuple[str, ...] = ()
+    """The ids that have no result, perhaps because of what the model replied."""
 
     @property
     def partial(self) -> bool:
@@ -219,6 +244,12 @@ class SuiteRun:
     @property
     def is_blind(self) -> bool:
         return self.settings.get("backend") == "blind"
+
+    @property
+    def is_guessed(self) -> bool:
+        """Whether it holds only the blind backend's guesses, and nothing of an application's."""
+        own = any(result.application or result.from_elsewhere for result in self.results)
+        return self.is_blind and not own
 
 
 @dataclass(frozen=True)

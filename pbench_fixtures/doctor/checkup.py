@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeVarTuple
 
 from pbench_fixtures.core.errors import PbenchError, described
-from pbench_fixtures.core.items import Suite
+from pbench_fixtures.core.items import PYTHON_SUITE, Suite
 from pbench_fixtures.core.redaction import Redactor, public_url
 from pbench_fixtures.core.requests import Backend, Part, Reply, Request
 from pbench_fixtures.core.text import count
@@ -15,7 +15,6 @@ from pbench_fixtures.doctor import checks, probes
 from pbench_fixtures.engine.baselines import path_of
 from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.requests import Ask
-from pbench_fixtures.engine.selection import PYTHON_SUITE
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Protocol
 from pbench_fixtures.backends.blind import guesses
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, UsageError
-from pbench_fixtures.core.items import Item, Key, Media
+from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Media
 from pbench_fixtures.core.requests import Reply, repeat_id
 from pbench_fixtures.core.results import Case, Proof, Result, Verdict
 from pbench_fixtures.core.settings import Settings
@@ -25,9 +25,12 @@ from pbench_fixtures.engine.plan import make_plan
 from pbench_fixtures.engine.queue import Limits, RequestQueue
 from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.requests import Ask, Job
-from pbench_fixtures.engine.selection import PYTHON_SUITE, SERIAL, Selection
+from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
+from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.engine.sender import Sender, Share
 from pbench_fixtures.gate.pairing import pair
+from pbench_fixtures.gate.readings import against_stored_score
+from pbench_fixtures.gate.soundness import refuse_hopeless
 from pbench_fixtures.scoring.judge import open_judge
 from pbench_fixtures.scoring.marking import blank_result, checked
 from pbench_fixtures.scoring.metrics.units import with_coordinates
@@ -60,8 +63,10 @@ class Evaluation:
             )
         if recording and settings.backend == "blind":
             refuse_blind(settings.baseline_folder)
+        if not recording:
+            refuse_hopeless(settings.rules)
         self.settings, self.recording, self._machines = settings, recording, machines
-        self._start_sender, self._repeats = start_sender, range(settings.repeats)
+        self._start_sender = start_sender
         self.on_one_machine = set(machines.values()) == {THIS_MACHINE}
         self.plan = make_plan(settings)
         self.items = {item.key: item for item in self.plan.items}
@@ -90,15 +95,12 @@ class Evaluation:
         self._present = set(machines)
         self._attempt: str | None = None
         self._address = ""
-        self._unasked: dict[str, tuple[Key, ...]] = {}
+        self._unasked: dict[str, list[tuple[Key, int]]] = {}
         self._sequential: SequentialTest | None = None
         self._sender: _Joinable | None = None
         self.selection: Selection | None = None
         """None until the tests begin."""
-        self.results: dict[Key, Result] = {}
-        self.unscored: set[Key] = set()
-        self.before: dict[Key, Result] = {}
-        """The baseline's replies, scored by the same tests."""
+        self.scoreboard = Scoreboard(settings.repeats, self._stored)
         self.other_media: dict[str, Media] = {}
         """What Python tests showed the model, by digest."""
         self.proofs: tuple[Proof, ...] = ()
@@ -118,7 +120,9 @@ class Evaluation:
         """Nothing is asked yet. Returns the worker's part in calling the model, if it has one."""
         with self._lock:
             if self.selection is None:
-                self.selection, self._unasked = selection, dict(selection.batches)
+                self.selection = selection
+                repeats = range(self.settings.repeats)
+                self.ask_ahead([(key, repeat) for key in selection.items for repeat in repeats])
                 if self.settings.rules.stop_early and self.is_gated:
                     planned = [self.items[key] for key in selection.items]
                     self._sequential = SequentialTest(planned, self.settings.rules)
@@ -131,6 +135,14 @@ class Evaluation:
         calls = math.ceil(self.settings.concurrency / len(machines))
         remote = machines[worker] != THIS_MACHINE
         return Share(worker, calls, neighbours.index(worker), len(neighbours), remote)
+
+    def ask_ahead(self, tries: Sequence[tuple[Key, int]]) -> None:
+        """Have these repeats of items queued as soon as a test of their batch asks."""
+        assert self.selection
+        batch_of = {key: name for name, keys in self.selection.batches.items() for key in keys}
+        for key, repeat in tries:
+            if key in batch_of:
+                self._unasked.setdefault(batch_of[key], []).append((key, repeat))
 
     def baseline(self) -> tuple[Mapping[Key, Result], bool]:
         """The baseline's entries, and whether the run is gated against them."""
@@ -157,8 +169,11 @@ class Evaluation:
             except PbenchError as error:
                 self.queue.abort(str(error))
             if batch:
-                keys = [key for key in self._unasked.pop(batch, ()) if key not in self.results]
-                jobs = (self._job(self.items[key], n) for key in keys for n in self._repeats)
+                jobs = (
+                    self._job(self.items[key], number)
+                    for key, number in self._unasked.pop(batch, ())
+                    if number >= self.settings.repeats or not self.scoreboard.has(key, number)
+                )
                 self.queue.submit(worker, jobs, batch)
             self.queue.submit(worker, [self._job(item, repeat)])
             has_work = self.queue.has_work(worker)
@@ -203,21 +218,19 @@ class Evaluation:
             self.queue.abort(str(error))
             raise
 
-    def report(self, key: Key, result: Result | None, before: Result | None) -> None:
-        """A test is over. `result` is None if it was skipped, or failed outside its checks."""
-        if result:
-            self.results[key] = result
-        elif not self.queue.has_ended():
-            self.unscored.add(key)
-        if before:
-            self.before[key] = before
-        if self._sequential and key in self.items and not self.proofs:
-            found = result and pair(before, result)
-            self.proofs = self._sequential.add(*key, found.shown_difference if found else None)
+    def report(self, key: Key, repeat: int, scored: Scored | None, dropped: bool = False) -> None:
+        """A test is over. `scored` is None if it was skipped, or failed outside its checks."""
+        if scored or not self.queue.has_ended():
+            self.scoreboard.add(key, repeat, scored, dropped=dropped)
+        is_watched = key in self.items and self.scoreboard.is_settled(key)
+        if self._sequential and is_watched and not self.proofs:
+            self.proofs = self._sequential.add(*key, self._surest_difference(key))
             if self.proofs:
                 self.queue.end()
-        for repeat in self._repeats:
-            self.queue.release((key[0], repeat_id(key[1], repeat)))
+        self.release(key, repeat)
+
+    def release(self, key: Key, repeat: int) -> None:
+        self.queue.release((key[0], repeat_id(key[1], repeat)))
 
     def leave(self, worker: str) -> None:
         self._present.discard(worker)
@@ -238,6 +251,14 @@ class Evaluation:
     def _calls_from_here(self) -> bool:
         """A model in Python runs where its fixtures do, and a remote worker has its own network."""
         return SERIAL in self._machines or (self.on_one_machine and bool(self.settings.endpoint))
+
+    def _surest_difference(self, key: Key) -> float | None:
+        """An item's change, counting only a loss that does not depend on how it is scored."""
+        result = self.scoreboard.results.get(key)
+        found = result and pair(self.scoreboard.before.get(key), result)
+        if not found:
+            return None
+        return max(found.shown_difference, against_stored_score(found).shown_difference)
 
     def _limits(self) -> Limits:
         most = self.settings.concurrency

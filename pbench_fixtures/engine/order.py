@@ -1,42 +1,25 @@
-"""Which items belong together, the order that they are asked in, and their shards."""
+"""The order that items are asked in, and their shards."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import Item
 
 
-def with_groups(items: Sequence[Item]) -> tuple[Item, ...]:
-    """Items without a group get that of all the items they are linked to through shared media."""
-    leader: dict[str, str] = {}
-
-    def find(name: str) -> str:
-        while (above := leader.setdefault(name, name)) != name:
-            leader[name] = leader[above]
-            name = above
-        return name
-
-    for item in items:
-        roots = [] if item.group else [find(media.digest) for media in item.media]
-        leader.update(dict.fromkeys(roots, min(roots, default="")))
-    return tuple(
-        replace(item, group=item.group or (find(item.media[0].digest) if item.media else item.id))
-        for item in items
-    )
-
-
 def round_robin(items: Iterable[Item]) -> list[Item]:
     """One group from each category in turn, so that any beginning of the run is balanced.
 
-    A group's items stay together, which lets them share one decoding and one vision encoding.
+    Items with the same media stay together, so they can share a decoding and a vision encoding.
     """
-    groups: defaultdict[tuple[str, str], list[Item]] = defaultdict(list)
+    by_media: defaultdict[object, list[Item]] = defaultdict(list)
     for item in items:
+        by_media[tuple(media.digest for media in item.media) or item.key].append(item)
+    groups: defaultdict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item in chain.from_iterable(by_media.values()):
         groups[item.suite, item.group].append(item)
     queues: defaultdict[tuple[str, str], list[list[Item]]] = defaultdict(list)
     for members in groups.values():

@@ -8,14 +8,14 @@ from importlib.util import find_spec
 
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError, missing_extra
-from pbench_fixtures.core.items import Item, Suite
+from pbench_fixtures.core.items import PYTHON_SUITE, Item, Suite
 from pbench_fixtures.core.redaction import public_json
 from pbench_fixtures.core.results import PERTURBATION, Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.annotations import slice_fields
-from pbench_fixtures.engine.order import round_robin, take_shard, with_groups
+from pbench_fixtures.engine.groups import with_groups
+from pbench_fixtures.engine.order import round_robin, take_shard
 from pbench_fixtures.engine.requests import PROMPT_VERSION, Ask
-from pbench_fixtures.engine.selection import PYTHON_SUITE
 from pbench_fixtures.gate.pairing import refuse_unknown_fields
 from pbench_fixtures.scoring.judge import SET_A_JUDGE
 from pbench_fixtures.scoring.metrics.boxes import has_box

@@ -33,13 +33,12 @@ class Recorder:
         source: Callable[[Item], Result | None],
         folder: Path = Path(),
     ) -> None:
-        """`blank` names the test, and `item` is None if it is written in Python."""
-        self.blank, self.item, self.folder, self._judge = blank, item, folder, judge
-        self.restart(source)
+        """`blank` names the test, and `item` is None if it is written in Python.
 
-    def restart(self, source: Callable[[Item], Result | None]) -> None:
-        """`source` gives a question's result before any check, or None if the run has ended."""
-        self.source = source
+        `source` gives a question's result before any check, or None if the run has ended.
+        """
+        self.blank, self.item, self.folder = blank, item, folder
+        self._judge, self._source = judge, source
         self._turns = itertools.count(1)
         self._answers: dict[int, Result] = {}
         self._opening: list[str] = []
@@ -52,11 +51,6 @@ class Recorder:
     @property
     def is_empty(self) -> bool:
         return not self._answers
-
-    @property
-    def began_by_asking(self) -> bool:
-        """False for a test that checks a text which it got elsewhere."""
-        return bool(self._opening)
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -77,8 +71,7 @@ class Recorder:
 
     def check(self, text: str, rubrics: tuple[Rubric, ...], *, hard: bool) -> None:
         text = well_formed(text)
-        if not self._answers:
-            self._answers[next(self._turns)] = replace(self.blank, reply=Reply(text))
+        self._take_as_reply(text)
         answers = list(reversed(self._answers.values()))
         answer = next((each for each in answers if each.prediction == text), answers[0])
         asked = answer.question, answer.choices
@@ -94,8 +87,10 @@ class Recorder:
             raise MustRightMiss
 
     def measure(self, prediction: str, task: Task) -> None:
+        self._take_as_reply(prediction)
         score, measures = task.metric.score(task, prediction)
-        self._measured = replace(self.blank, score=score, measures=measures)
+        text = None if prediction == self._answers[1].prediction else prediction
+        self._measured = replace(self.blank, score=score, measures=measures, measured=text)
 
     def failed(self, error: PbenchError) -> PbenchError:
         """Noted here, so that a test which catches it still gets no score."""
@@ -114,20 +109,40 @@ class Recorder:
 
     def result(self) -> Result:
         result = self._identified()
+        if self.blank.application:
+            result = replace(result, application=True)
         if self._error is None:
-            if measured := self._measured:
-                return replace(result, score=measured.score, measures=measured.measures)
+            if task := self._measured:
+                return replace(
+                    result, score=task.score, measures=task.measures, measured=task.measured
+                )
             if self._must_right or self._easy_wrong:
-                return with_checks(result, self._must_right, self._easy_wrong)
+                result = with_checks(result, self._must_right, self._easy_wrong)
+                return replace(result, own_checks=True) if self._has_own_checks(result) else result
             if self.item and not self.item.labelled and self._answers:
                 return result
         unchecked = "The test made no checks. Call checks.must_right() or checks.easy_wrong()."
         return replace(result, error=self._error or unchecked)
 
+    def _take_as_reply(self, text: str) -> None:
+        """A test that checks before it has asked got its reply from somewhere else."""
+        if not self._answers:
+            answer = replace(self.blank, reply=Reply(text), from_elsewhere=True)
+            self._answers[next(self._turns)] = answer
+
+    def _has_own_checks(self, result: Result) -> bool:
+        """Whether the test of a suite's item made other checks than the item lists."""
+        if self.item is None:
+            return False
+        hard = tuple(check.rubric for check in result.must_right)
+        soft = tuple(check.rubric for check in result.easy_wrong)
+        reached = self.item.must_right[: len(hard)] if result.missed else self.item.must_right
+        return hard not in ((), reached) or soft not in ((), self.item.easy_wrong)
+
     def _ask(self, question: Item, turn: int) -> str:
         if not self._answers:
             self._opening.append(question.fingerprint)
-        self._answers[turn] = self.source(question) or replace(self.blank, error=UNANSWERED)
+        self._answers[turn] = self._source(question) or replace(self.blank, error=UNANSWERED)
         return self._text(self._answers[turn])
 
     def _text(self, answer: Result) -> str:

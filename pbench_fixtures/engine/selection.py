@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 from pbench_fixtures.core.items import Key
 
-PYTHON_SUITE = "python"
-"""Holds the perception tests that are written in Python."""
 SERIAL = "main"
 """The name of the one worker of a run without xdist."""
 

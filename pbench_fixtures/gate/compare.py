@@ -16,10 +16,10 @@ from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import Run, SuiteRun, by_category
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate import decisions, rows, soundness
-from pbench_fixtures.gate.changes import Hypothesis, changes
+from pbench_fixtures.gate.changes import changes
 from pbench_fixtures.gate.fields import field_rows
 from pbench_fixtures.gate.headline import headline
-from pbench_fixtures.gate.pairing import Pairing, pair_suite
+from pbench_fixtures.gate.pairing import Hypothesis, Pairing, pair_suite
 from pbench_fixtures.suites import official_figures, standing
 
 
@@ -31,8 +31,9 @@ def compare(run: Run, baselines: Mapping[str, SuiteRun]) -> Comparison:
         if suite.name in baselines
     }
     pairs = [pair for pairing in pairings.values() for pair in pairing.pairs]
+    dropouts = [pair for pairing in pairings.values() for pair in pairing.dropouts]
     # A shard's own tests would add false alarms to those of the merged run.
-    found = {} if run.shard else changes(pairs, run.rules, run.proofs)
+    found = {} if run.shard else changes(pairs, run.rules, run.proofs, dropouts)
     suites = tuple(
         _suite(run, suite, baselines.get(suite.name), pairings.get(suite.name, Pairing()), found)
         for suite in run.suites
@@ -69,7 +70,7 @@ def _suite(
         rows.slices(suite, () if run.shard else pairing.pairs, found, run.rules.gate_by),
         has_baseline=baseline is not None,
         before={pair.after.id: pair.before for pair in pairing.pairs},
-        new=pairing.new,
+        new=len(pairing.new),
         changed=pairing.count("changed"),
         removed=pairing.count("removed"),
         unsampled=pairing.count("unsampled"),
@@ -110,6 +111,12 @@ def _run_notes(run: Run, usage: Usage) -> Iterator[str]:
         yield f"Stopped early, with a regression proven, after {soundness.covered(run) or 'all'}."
     elif partial := soundness.covered(run):
         yield f"Partial run: the gate covered only {partial}."
+    if usage.extra_calls:
+        items = sum(any(each.calls for each in r.reasks) for s in run.suites for r in s.results)
+        yield (
+            f"To settle a large drop, {count(items, 'item was', 'items were')} asked again, with "
+            f"{count(usage.extra_calls, 'extra call')}."
+        )
     if usage.truncated:
         cut = count(usage.truncated, "reply was", "replies were")
         yield f"{cut} cut off at the token cap. If that cost answers, raise --pb-max-tokens."

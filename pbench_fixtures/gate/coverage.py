@@ -15,6 +15,7 @@ _REASONS = {
     "error": "ended in an error",
     "skipped": "skipped",
     "removed": "removed",
+    "displaced": "gave way to new items in the sample",
 }
 
 
@@ -26,6 +27,11 @@ def shortfalls(run: Run, suite: SuiteRun, pairing: Pairing) -> dict[str, str]:
         for result in results:
             for name in row_names(result, run.rules.gate_by):
                 rows[name][reason] += 1
+    # A smaller sample is the user's choice. One of other items, as after a source grew, is not.
+    new = Counter(name for result in pairing.new for name in row_names(result, run.rules.gate_by))
+    for name, counts in rows.items():
+        counts["displaced"] = min(counts["unsampled"], new[name])
+        counts["unsampled"] -= counts["displaced"]
     return {
         name: _explained(run, f"{suite.name}/{name}", counts)
         for name, counts in rows.items()

@@ -9,7 +9,8 @@ from statistics import fmean
 
 from pbench_fixtures.core.comparison import Row
 from pbench_fixtures.core.results import Result
-from pbench_fixtures.gate.changes import Finding, change
+from pbench_fixtures.gate.changes import change
+from pbench_fixtures.gate.findings import Finding
 from pbench_fixtures.gate.pairing import Pair, pair
 from pbench_fixtures.stats.intervals import estimate
 

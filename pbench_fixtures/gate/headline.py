@@ -17,6 +17,8 @@ def headline(
 ) -> str:
     if verdict in ("regressed", "no verdict"):
         sentences = [f"{verdict.upper()}: {_cause(leading(gates, verdict))}"]
+        if run.recording:
+            sentences.append("The baseline was not updated.")
     else:
         sentences = [_success(run, suites, verdict)]
     if not run.recording and not run.shard and (left_out := ", ".join(_left_out(run, suites))):

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.scoring.repeats import combined
 
 Reason: TypeAlias = Literal["changed", "error", "skipped", "removed", "unsampled"]
+Hypothesis: TypeAlias = tuple[str, str]
+"""A suite, and one of its `row_names`."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,16 @@ class Pair:
     before: Result
     after: Result
     difference: float
+    dropped: bool = False
+    """The item was not compared, and this is what it may have lost."""
+
+    @property
+    def is_disputed(self) -> bool:
+        """Whether today's rubrics give the baseline another score than the one that was stored."""
+        return any(
+            each.stored is not None and round(each.stored - (each.score or 0), 9)
+            for each in self.before.each_repeat
+        )
 
     @cached_property
     def unread(self) -> bool:
@@ -36,9 +49,11 @@ class Pair:
 @dataclass(frozen=True)
 class Pairing:
     pairs: tuple[Pair, ...] = ()
-    new: int = 0
+    new: tuple[Result, ...] = ()
     left_out: Mapping[Reason, list[Result]] = field(default_factory=dict)
     """The baseline's other items, as the run has them where it does."""
+    dropouts: tuple[Pair, ...] = ()
+    """Those of them that may have dropped out because the model got worse."""
 
     def count(self, reason: Reason) -> int:
         return len(self.left_out.get(reason, ()))
@@ -48,6 +63,21 @@ def row_names(result: Result, fields: Collection[str] = ()) -> list[str]:
     """The rows that an item counts in: its suite's, its category's, and those of these slices."""
     values = ((name, value) for name in fields for value in result.slices.get(name, ()))
     return list(dict.fromkeys([OVERALL, result.category, *(slice_name(*each) for each in values)]))
+
+
+def by_hypothesis(
+    pairs: Sequence[Pair], fields: Sequence[str] = ()
+) -> dict[Hypothesis, list[Pair]]:
+    covered: defaultdict[Hypothesis, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        for name in row_names(pair.after, fields):
+            covered[pair.after.suite, name].append(pair)
+    return dict(sorted(covered.items()))
+
+
+def drop_of(row: Sequence[Pair]) -> float:
+    """How far the mean score fell, in points."""
+    return round(-100 * sum(pair.difference for pair in row) / max(len(row), 1), 7)
 
 
 def slice_name(name: str, value: str) -> str:
@@ -67,8 +97,12 @@ def pair(before: Result | None, after: Result) -> Pair | None:
         return None
     if before.score is None or after.score is None:
         return None
+    return scored_pair(before, after)
+
+
+def scored_pair(before: Result, after: Result) -> Pair:
     # Rounded, because a metric's last digits differ between machines.
-    return Pair(before, after, round(after.score - before.score, 9))
+    return Pair(before, after, round((after.score or 0) - (before.score or 0), 9))
 
 
 def with_equal_repeats(found: Pair) -> Pair:
@@ -76,8 +110,8 @@ def with_equal_repeats(found: Pair) -> Pair:
     old, new = found.before.each_repeat, found.after.each_repeat
     if len(old) == len(new):
         return found
-    before, after = combined(old[: len(new)]), combined(new[: len(old)])
-    return Pair(before, after, round((after.score or 0) - (before.score or 0), 9))
+    after = replace(combined(new[: len(old)]), reasks=found.after.reasks)
+    return replace(scored_pair(combined(old[: len(new)]), after), dropped=found.dropped)
 
 
 def pair_suite(baseline: SuiteRun, suite: SuiteRun) -> Pairing:
@@ -92,20 +126,39 @@ def pair_suite(baseline: SuiteRun, suite: SuiteRun) -> Pairing:
             f'"{suite.judge}". Judge both alike: pytest --backend=replay --pb-predictions=FILE.'
         )
     stored = {result.id: result for result in baseline.results if result.score is not None}
-    pairs, new = [], 0
+    pairs, new, dropouts = [], [], []
     left_out: dict[Reason, list[Result]] = {}
     for result in suite.results:
         if (old := stored.pop(result.id, None)) is None:
-            new += result.score is not None
+            new += [result] if result.score is not None else []
         elif found := pair(old, result):
             pairs.append(found)
         else:
             left_out.setdefault("error" if result.score is None else "changed", []).append(result)
-    removed, skipped = set(suite.removed), set(suite.skipped)
+            # An edit to a suite is deliberate. What a Python test asks can change by a bug.
+            if result.score is None or suite.name == PYTHON_SUITE:
+                dropouts.append(_dropout(old, result))
+    removed, skipped, dropped = set(suite.removed), set(suite.skipped), set(suite.dropped)
     categories = {result.category for result in suite.results}
     for old in stored.values():
         # Even the smallest sample has an item of every category that the source has.
         gone = not suite.narrowed and (suite.whole or old.category not in categories)
         reason: Reason = "removed" if gone or old.id in removed else "unsampled"
         left_out.setdefault("skipped" if old.id in skipped else reason, []).append(old)
-    return Pairing(tuple(pairs), new, left_out)
+        if old.id in dropped:
+            dropouts.append(_dropout(old, replace(old, suite=suite.name, score=None)))
+    return Pairing(tuple(pairs), tuple(new), left_out, tuple(dropouts))
+
+
+def _dropout(old: Result, new: Result) -> Pair:
+    """Set an item that was not compared against its stored score. Without a score, it has 0."""
+
+    def bare(result: Result) -> Result:
+        return replace(result, score=result.score or 0.0, must_right=(), easy_wrong=(), repeats=())
+
+    before = combined([bare(each) for each in old.each_repeat])
+    if new.score is None:
+        after = combined([bare(new)] * len(old.each_repeat))
+    else:
+        after = combined([bare(each) for each in new.each_repeat])
+    return replace(scored_pair(before, after), dropped=True)

@@ -21,8 +21,7 @@ from numpy.typing import NDArray
 
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import GateRules, Result, SuiteRun, by_category
-from pbench_fixtures.gate.changes import Hypothesis
-from pbench_fixtures.gate.pairing import Pair
+from pbench_fixtures.gate.pairing import Hypothesis, Pair
 from pbench_fixtures.stats.intervals import Floats
 from pbench_fixtures.stats.sequential import EARLY_SHARE
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from pbench_fixtures.core.comparison import Change, Figure, Row, Usage
 from pbench_fixtures.core.results import MOST_SLICE_VALUES, Result, Run, SuiteRun
-from pbench_fixtures.gate.changes import Finding, Hypothesis, change
-from pbench_fixtures.gate.pairing import Pair, slice_name
+from pbench_fixtures.gate.changes import change
+from pbench_fixtures.gate.findings import Finding
+from pbench_fixtures.gate.pairing import Hypothesis, Pair, slice_name
 from pbench_fixtures.scoring.refusals import is_refusal
 from pbench_fixtures.stats.intervals import estimate
 
@@ -67,9 +68,11 @@ def usage(run: Run) -> Usage:
     replies = [result.reply for result in results if result.reply]
     paid = [result.reply for result in results if result.reply and not result.reused]
     seconds = [reply.seconds for reply in paid if reply.seconds is not None]
+    reasks = [each for suite in run.suites for result in suite.results for each in result.reasks]
+    billed = paid + [each.reply for each in reasks if each.reply and not each.reused]
     tokens = (
-        sum(reply.input_tokens or 0 for reply in paid),
-        sum(reply.output_tokens or 0 for reply in paid),
+        sum(reply.input_tokens or 0 for reply in billed),
+        sum(reply.output_tokens or 0 for reply in billed),
     )
     return Usage(
         replies=len(replies),
@@ -85,6 +88,7 @@ def usage(run: Run) -> Usage:
         latency={f"p{q}": float(np.percentile(seconds, q)) for q in (50, 95, 99) if seconds},
         cost=float(np.dot(tokens, run.prices)) / 1e6 if run.prices else None,
         other_finish_reasons=dict(Counter(r.finish_reason for r in replies if r.finish_reason)),
+        extra_calls=sum(each.calls for each in reasks),
     )
 
 

@@ -5,10 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from pbench_fixtures.core.results import Result, Run, SuiteRun
+from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.results import GateRules, Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.pairing import Pair
 from pbench_fixtures.scoring.refusals import is_empty, is_refusal
+
+
+def refuse_hopeless(rules: GateRules) -> None:
+    """Raise if a run would pay for every call, and could not pass."""
+    if rules.mode == "certify" and not rules.tolerance:
+        raise UsageError(
+            "--pb-gate=certify needs a tolerance: no number of items can show that an unchanged "
+            "model lost exactly nothing. Add the drop that you accept, such as --pb-tolerance=5."
+        )
 
 
 def unsound(run: Run) -> list[str]:
@@ -46,23 +56,16 @@ def incomplete(run: Run) -> list[str]:
 
 def unrecordable(run: Run) -> list[str]:
     """Why a run may not become a baseline."""
-    problems = incomplete(run) or [
+    return incomplete(run) or [
         f"A baseline of {suite.name} could gate nothing: {cause}"
         for suite in run.suites
-        if (cause := unusable(suite))
+        if (cause := unusable(suite) or _all_zero(suite))
     ]
-    scoring = any(s.is_blind or any(result.score for result in s.results) for s in run.suites)
-    if run.suites and not problems and not scoring:
-        problems.append(
-            "Every item scored 0, so no model could do worse than this baseline. Check the "
-            "replies and the references in report.html."
-        )
-    return problems
 
 
 def cannot_gate(run: Run, suite: SuiteRun, baseline: SuiteRun) -> str | None:
     """Such baselines are refused when they are recorded, but an earlier release wrote them."""
-    cause = unusable(baseline)
+    cause = unusable(baseline) or _all_zero(baseline)
     is_a_model = suite.settings.get("backend") not in ("blind", "replay")
     if baseline.is_blind and is_a_model and "blind" not in run.baseline:
         cause = "it holds the blind backend's guesses, not a model's replies."
@@ -97,6 +100,16 @@ def covered(run: Run) -> str:
     )
 
 
+def _all_zero(suite: SuiteRun) -> str | None:
+    # Guesses only try the set-up, and may well score 0.
+    if suite.is_guessed or any(result.score or result.stored for result in suite.results):
+        return None
+    return (
+        "Every item scored 0, so no model could do worse. Check the replies and the references "
+        "in report.html."
+    )
+
+
 def _causes(errors: Sequence[Result]) -> str:
     causes = Counter(result.error or "" for result in errors).most_common(3)
     return "".join(f"\n  {number} x {one_line(cause, 300)}" for cause, number in causes)
@@ -107,10 +120,14 @@ def unusable(suite: SuiteRun) -> str | None:
     if suite.is_logged and not any(result.prediction for result in scored):
         return None  # The log had scores alone.
     kinds = Counter(filter(None, map(_failure, scored)))
-    if kinds.total() <= len(scored) / 2:
+    if suite.is_guessed or kinds.total() <= len(scored) / 2:
         return None
     listed = ", ".join(f"{number:,} {kind}" for kind, number in kinds.most_common())
-    remedy = "Raise --pb-max-tokens." if kinds["cut off"] else "Check the model and the prompt."
+    remedy = "Check the model and the prompt."
+    if kinds["cut off"]:
+        remedy = "Raise --pb-max-tokens."
+    elif kinds["unread"]:
+        remedy = "Read them with --pb-judge=reader or --pb-judge=hybrid, or ask for a short answer."
     return f"{kinds.total():,} of {len(scored):,} replies gave no answer ({listed}). {remedy}"
 
 
@@ -120,4 +137,8 @@ def _failure(result: Result) -> str | None:
         return None
     if reply.finish == "truncated":
         return "cut off"
-    return "refused" if is_refusal(reply) else "empty" if is_empty(reply.text) else None
+    if is_refusal(reply):
+        return "refused"
+    if is_empty(reply.text):
+        return "empty"
+    return "unread" if result.unread else None

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from pbench_fixtures.config.configure import configure
 from pbench_fixtures.config.values import from_keywords
 from pbench_fixtures.core.comparison import Comparison
+from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.text import printable
 from pbench_fixtures.engine.checks import Checks, Model, check_item
 from pbench_fixtures.engine.conclusion import RunFolder
 from pbench_fixtures.engine.evaluation import Evaluation
+from pbench_fixtures.engine.reasking import Reasker
 from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.engine.runner import Runner
+from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.scoring.marking import blank_result
@@ -83,16 +87,23 @@ def evaluate(backend: object, /, *, record: bool = False, **options: object) -> 
 def _run_items(evaluation: Evaluation) -> None:
     keys = tuple(evaluation.items)
     runner = Runner(evaluation, evaluation.settings, SERIAL, Selection(keys, {_BATCH: keys}))
-    for item in evaluation.plan.items:
-        source = partial(runner.answer, batch=_BATCH)
+
+    def run(key: Key, repeat: int) -> Scored:
+        item = evaluation.items[key]
+        source = partial(runner.answer, batch=_BATCH, repeat=repeat)
         recorder = Recorder(blank_result(item), item, runner.judge, source)
-        test = partial(check_item, item, Model(recorder), Checks(recorder))
         with recorder.recording():
-            test()
-        scored = runner.score(recorder, test)
+            check_item(item, Model(recorder), Checks(recorder))
+        return runner.score(recorder, repeat)
+
+    for key, repeat in product(keys, range(evaluation.settings.repeats)):
+        scored = run(key, repeat)
         if runner.has_ended:
             return
-        evaluation.report(item.key, *scored)
+        evaluation.report(key, repeat, scored)
+    reasker = Reasker(evaluation)
+    while tries := reasker.next_tries():
+        reasker.record({each: run(*each).result for each in tries})
 
 
 def _metrics(comparison: Comparison) -> Iterator[tuple[str, float]]:

@@ -8,31 +8,35 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.errors import PbenchError, UsageError
-from pbench_fixtures.core.results import Run, SuiteRun
+from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.soundness import unrecordable, unsound, unusable
 from pbench_fixtures.offline.sources import is_name, named_folder
 from pbench_fixtures.reports.phrases import points
+from pbench_fixtures.scoring.rescoring import turns
 from pbench_fixtures.store.baselines import (
     baseline_path,
     read_baseline,
     refuse_blind,
     write_baselines,
 )
-from pbench_fixtures.store.runs import read_run
+from pbench_fixtures.store.runs import read_run, read_run_baselines
+
+Mode: TypeAlias = Literal["replace", "shrink", "new-only", "scores-only"]
 
 
-def accept(folder: Path, baseline: str | None, *, new_only: bool = False) -> list[str]:
-    """Writes the files that --snapshot-update would have, and says what each replaced."""
+def accept(folder: Path, baseline: str | None, mode: Mode = "replace") -> list[str]:
+    """Write a run, or the part of it that `mode` names, to a baseline, and say what changed."""
     run = read_run(folder)
     if shard := run.shard:
         raise UsageError(
             f"{folder} is shard {shard.index}/{shard.count}, and a baseline needs the whole "
             "sample. Join the shards with pbench merge, and accept its folder."
         )
-    check = unsound if new_only else unrecordable
+    check = unrecordable if mode in ("replace", "shrink") else unsound
     if problems := check(run) or ([] if run.suites else ["It has no suites."]):
         if run.proofs:
             problems.append("Run it again without --pb-stop-early.")
@@ -44,13 +48,70 @@ def accept(folder: Path, baseline: str | None, *, new_only: bool = False) -> lis
             f"place to write, say so: --pb-baseline={shlex.quote(one_line(run.baseline, 300))}"
         )
     target = named_folder(baseline or run.baseline)
+    if mode == "scores-only":
+        return _take_scores(folder, run, target)
     if any(suite.is_blind for suite in run.suites):
         refuse_blind(target)
-    if new_only:
+    if mode == "new-only":
         return _add_new(run, target)
+    if mode == "replace":
+        _refuse_shrinking(folder, run, target)
     lines = list(_replacements(run, target))
     write_baselines(target, run.suites)
     return lines
+
+
+def _refuse_shrinking(folder: Path, run: Run, target: Path) -> None:
+    for suite in run.suites:
+        path = baseline_path(target, suite.name, sighted=suite.sighted)
+        try:
+            stored = {result.id for result in read_baseline(path).results}
+        except UsageError:
+            continue  # There is none, or this replaces a damaged one.
+        if lacking := stored - {each.id for each in suite.results if each.score is not None}:
+            raise PbenchError(
+                f"{folder} lacks {len(lacking):,} of the {count(len(stored), 'item')} in "
+                f"{_shown(path)}, such as {one_line(min(lacking))}, so it would shrink the "
+                "baseline. Accept a run of the whole sample, or add --shrink to drop them."
+            )
+
+
+def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
+    """The baseline keeps its replies, and takes the scores that the run's rubrics gave them."""
+    copies = read_run_baselines(folder)
+    if not copies:
+        raise PbenchError(f"{folder} met no baseline, so it has no scores to give. Gate a run.")
+    lines, updated = [], []
+    for suite in (suite for suite in run.suites if suite.name in copies):
+        path = baseline_path(target, suite.name, sighted=suite.sighted)
+        old, copy = read_baseline(path), copies[suite.name]
+        today = {each.id: each for each in copy.results}
+        if list(map(_replies, old.results)) != list(map(_replies, copy.results)):
+            raise PbenchError(
+                f"{_shown(path)} does not have the replies that {folder} was compared with. "
+                "Run the gate against it again, and accept that run's scores."
+            )
+        # An entry that the run did not score again has no fingerprint in its copy.
+        results = [_as_stored(today[e.id]) if today[e.id].fingerprint else e for e in old.results]
+        is_all = all(each.fingerprint for each in copy.results)
+        judge = copy.judge if is_all or old.judge == copy.judge else "several judges"
+        updated.append(replace(old, results=tuple(results), judge=judge))
+        moved = sum(a.score != b.score for a, b in zip(old.results, results, strict=True))
+        lines.append(
+            f"Changed {count(moved, 'score')} in {_shown(path)}: now {_described(updated[-1])}, "
+            f"in place of {_described(old)}."
+        )
+    write_baselines(target, updated)
+    return lines
+
+
+def _replies(result: Result) -> tuple[str, list[list[str]]]:
+    return result.id, [[turn.text for turn in turns(each)] for each in result.each_repeat]
+
+
+def _as_stored(result: Result) -> Result:
+    repeats = tuple(map(_as_stored, result.repeats))
+    return replace(result, recorded=None, stored=None, repeats=repeats)
 
 
 def _add_new(run: Run, target: Path) -> list[str]:

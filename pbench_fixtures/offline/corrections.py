@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.items import PYTHON_SUITE
 from pbench_fixtures.core.results import Result, Run, SuiteRun
-from pbench_fixtures.engine.selection import PYTHON_SUITE
 from pbench_fixtures.scoring.corrections import Corrections
 from pbench_fixtures.scoring.marking import with_checks
 from pbench_fixtures.scoring.repeats import combined

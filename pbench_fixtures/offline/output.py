@@ -9,7 +9,8 @@ from pathlib import Path
 from pbench_fixtures.core.comparison import Comparison
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import SuiteRun
-from pbench_fixtures.reports.artifacts import remove_verdicts, write_reports
+from pbench_fixtures.reports.artifacts import write_reports
+from pbench_fixtures.store.earlier import remove_verdicts
 from pbench_fixtures.store.runs import PICTURES, write_run
 
 

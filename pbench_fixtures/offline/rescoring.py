@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.scoring import rescoring
 from pbench_fixtures.scoring.judge import Panel
 from pbench_fixtures.scoring.metrics.units import as_recorded
-from pbench_fixtures.scoring.repeats import combined_if_all, most_like
+from pbench_fixtures.scoring.repeats import combined_if_all
 
 REPLAY = "pytest --backend=replay --pb-predictions=NEW/results.jsonl --pb-baseline=BASELINE"
 _RULES = Panel()
@@ -27,20 +29,19 @@ def scored_alike(
     scorers: set[str] = set()
     for new in suite.results:
         old, copy = stored.get(new.id), copies.get(new.id)
-        if old is None or new.score is None or not rescoring.asked_alike(old, new):
+        if old is None or new.score is None:
+            continue
+        mates = [new.each_repeat[n % len(new.each_repeat)] for n in range(len(old.each_repeat))]
+        if not all(map(rescoring.asked_alike, old.each_repeat, mates)):
             continue
         named = {check.key for check in new.checks if check.key.startswith("scorer ")}
         found = []
-        for place, each in enumerate(old.each_repeat):
-            mate = most_like(each, new)
+        for place, (each, mate) in enumerate(zip(old.each_repeat, mates, strict=True)):
             twin = copy.each_repeat[place] if copy and copy.each_repeat[place:] else None
-            found.append(
-                _scored(
-                    as_recorded(each, mate, baseline.settings), mate, twin, named, (baseline, suite)
-                )
-            )
+            in_its_units = as_recorded(each, mate, baseline.settings)
+            found.append(_scored(in_its_units, mate, twin, named, (baseline, suite)))
         if result := combined_if_all(found):
-            rescored[new.key] = result
+            rescored[new.key] = replace(result, fingerprint=new.fingerprint)
         else:
             scorers |= named
     return rescoring.with_rescored(baseline, rescored, suite), sorted(scorers)
@@ -54,17 +55,17 @@ def _scored(
     suites: tuple[SuiteRun, SuiteRun],
 ) -> Result | None:
     before, after = (suite.judge for suite in suites)
-    unchanged = not scorers and before == after and _same_rubrics(old, new)
-    if copy and copy.fingerprint == new.fingerprint and _same(old, copy, new):
-        return rescoring.scored_as(old, copy, new)
-    if unchanged and rescoring.same_texts(old, new):
-        return old
-    if _same(old, new, new):
+    if copy and copy.fingerprint == new.fingerprint and _is_copy(old, copy):
+        stored = None if copy.stored is None else old.score
+        return replace(rescoring.scored_as(old, copy, new), stored=stored)
+    if rescoring.is_unchanged(old, new):
         return rescoring.scored_as(old, new, new)
-    if scorers or unchanged:
-        return old if unchanged else None
+    if scorers:
+        return None
+    if before == after and _same_rubrics(old, new):
+        return old
     if after == _RULES.identity and all(check.rubric for check in new.checks):
-        return rescoring.by_position(old, new, _RULES)
+        return rescoring.rescored(old, new, _RULES)
     if before != after:
         raise UsageError(
             f'{new.suite}: the old replies were judged by "{before}" and the new by "{after}". '
@@ -75,11 +76,14 @@ def _scored(
     return None
 
 
-def _same(old: Result, other: Result, new: Result) -> bool:
-    # A test that asks the model may take another text from the same reply than it used to.
-    return rescoring.same_replies(old, other) and (
-        bool(new.question) or rescoring.same_texts(old, other)
-    )
+def _is_copy(old: Result, copy: Result) -> bool:
+    """Whether `copy` is `old`, scored again."""
+    same_replies = rescoring.turns(old, copy.asked) == rescoring.turns(copy, old.asked)
+    return same_replies and _texts(old) == _texts(copy)
+
+
+def _texts(result: Result) -> set[str | None]:
+    return {check.text for check in result.checks} | {None, result.measured}
 
 
 def _same_rubrics(old: Result, new: Result) -> bool:

@@ -8,8 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.items import PYTHON_SUITE
 from pbench_fixtures.core.results import Run, Shard, SuiteRun
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.engine.groups import with_shown_groups
 from pbench_fixtures.engine.plan import ADAPTED, with_adaptations
 from pbench_fixtures.gate.soundness import covered
 from pbench_fixtures.store.runs import read_run, read_run_baselines
@@ -116,6 +118,8 @@ def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
     results = sorted((r for piece in pieces for r in piece.results), key=lambda result: result.id)
     if twice := [item for item, times in Counter(r.id for r in results).items() if times > 1]:
         raise UsageError(f"{name}: item {twice[0]} is in two shards. Run the shards again.")
+    if name == PYTHON_SUITE:
+        results = list(with_shown_groups(results))
     notes = dict.fromkeys(note for piece in pieces for note in piece.notes)
     return replace(
         pieces[0],
@@ -124,6 +128,7 @@ def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
         planned=sum(piece.planned for piece in pieces),
         notes=tuple(notes),
         skipped=tuple(sorted(test for piece in pieces for test in piece.skipped)),
+        dropped=tuple(sorted(test for piece in pieces for test in piece.dropped)),
     )
 
 

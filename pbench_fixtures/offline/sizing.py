@@ -9,7 +9,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import GateRules, Result, SuiteRun, by_category
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.gate.changes import findings
+from pbench_fixtures.gate.findings import findings
 from pbench_fixtures.gate.pairing import Pair, pair_suite
 from pbench_fixtures.gate.power import POWER, Simulation, noise
 from pbench_fixtures.gate.soundness import incomplete

@@ -10,9 +10,16 @@ import pytest
 from pbench_fixtures.plugin import flags
 from pbench_fixtures.plugin.collection import Collector
 from pbench_fixtures.plugin.controller_hooks import ControllerHooks
-from pbench_fixtures.plugin.fixtures import _pbench_checks, _pbench_item, checks, item, model
+from pbench_fixtures.plugin.fixtures import (
+    _pbench_checks,
+    _pbench_item,
+    _pbench_repeat,
+    checks,
+    item,
+    model,
+)
 
-__all__ = ["_pbench_checks", "_pbench_item", "checks", "item", "model"]
+__all__ = ["_pbench_checks", "_pbench_item", "_pbench_repeat", "checks", "item", "model"]
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,9 +38,10 @@ def pytest_load_initial_conftests(
         parser.parse_known_args(args, early_config.option)
         if flags.is_about_a_model(early_config):
             from pbench_fixtures.plugin.startup import open_run
+            from pbench_fixtures.store.earlier import EarlierVerdict
 
             with suppress(pytest.UsageError):
-                open_run(early_config)
+                open_run(early_config, EarlierVerdict())
         raise
     flags.claim_backend_flag(parser, args)
     return result
@@ -42,7 +50,8 @@ def pytest_load_initial_conftests(
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "perception(category, id, group, critical, kind): a pbench test, scored and gated",
+        "perception(category, id, group, critical, application, kind): "
+        "a pbench test, scored and gated",
     )
     hooks = None if hasattr(config, "workerinput") else ControllerHooks(config)
     if hooks:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from pbench_fixtures.plugin import flags, scope
-from pbench_fixtures.plugin.fixtures import CHECKS, ITEM
+from pbench_fixtures.plugin.fixtures import CHECKS, ITEM, REPEAT
 
 if TYPE_CHECKING:
     from pbench_fixtures.core.items import Item
@@ -42,9 +43,21 @@ class Collector:
             self._skipped.append(collector.path)
         return report
 
-    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
-        if ITEM not in metafunc.fixturenames or CHECKS not in metafunc.fixturenames:
-            return
+    @pytest.hookimpl(wrapper=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> Generator[None]:
+        if CHECKS not in metafunc.fixturenames:
+            return (yield)
+        if ITEM in metafunc.fixturenames:
+            self._give_items(metafunc)
+        yield
+        # After the test's own parameters, so that the repeat ends its id.
+        if (repeats := self._repeats) > 1:
+            metafunc.fixturenames.append(REPEAT)
+            ids = [f"repeat{number + 1}" for number in range(repeats)]
+            metafunc.parametrize(REPEAT, range(repeats), indirect=True, ids=ids)
+        return None
+
+    def _give_items(self, metafunc: pytest.Metafunc) -> None:
         marker = metafunc.definition.get_closest_marker("perception")
         kind, name = marker.kwargs.get("kind") if marker else None, metafunc.definition.nodeid
         if kind not in _KINDS:
@@ -122,15 +135,24 @@ class Collector:
         if self._items is None:
             self._items = ()
             try:
-                controller = self._connect()
-                settings, self._items = controller.load(with_suites)
-                self._run = controller, settings
+                settings, self._items = self._controller.load(with_suites)
+                self._run = self._controller, settings
             except PbenchError as error:
                 # Raised later: here it would be shown as a collection error, with a traceback.
                 self._problem = printable(str(error))
         return self._items
 
-    def _connect(self) -> Controller:
+    @cached_property
+    def _repeats(self) -> int:
+        from pbench_fixtures.core.errors import PbenchError
+
+        try:
+            return self._controller.repeats()
+        except PbenchError:
+            return 1  # `_plan` meets the same error, and reports it.
+
+    @cached_property
+    def _controller(self) -> Controller:
         from pbench_fixtures.core.imports import allow_imports_from
         from pbench_fixtures.plugin.channel import connect
 

@@ -6,36 +6,50 @@ import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
+import msgspec
 import pytest
 
 from pbench_fixtures.core.comparison import Comparison, Gate
 from pbench_fixtures.core.errors import PbenchError, UsageError
 from pbench_fixtures.core.items import Item, Key
 from pbench_fixtures.core.redaction import Redactor
+from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import count, printable
-from pbench_fixtures.engine.conclusion import RunFolder, python_tests_gone
+from pbench_fixtures.engine.conclusion import RunFolder
 from pbench_fixtures.engine.evaluation import THIS_MACHINE, Evaluation
+from pbench_fixtures.engine.reasking import Reasker, Try
 from pbench_fixtures.engine.selection import SERIAL
 from pbench_fixtures.engine.sender import Sender
+from pbench_fixtures.engine.suite_runs import python_tests_gone
 from pbench_fixtures.gate.decisions import RUN_GATE
 from pbench_fixtures.plugin import flags, outcomes
 from pbench_fixtures.plugin.gate_tests import report_gates
 from pbench_fixtures.plugin.progress import Progress
 from pbench_fixtures.plugin.sender_process import WORTHWHILE, SenderProcess
 from pbench_fixtures.reports.terminal import summary
-from pbench_fixtures.store.baselines import recorded_model
+from pbench_fixtures.store.baselines import holds_only_guesses
+from pbench_fixtures.store.earlier import EarlierVerdict
+
+_REPORT_SECONDS = 60
+"""If no report comes for this long, another plugin has kept some back."""
 
 
 class Controller:
-    def __init__(self, config: pytest.Config, nodes: Sequence[Any]) -> None:
+    def __init__(
+        self, config: pytest.Config, nodes: Sequence[Any], earlier: EarlierVerdict
+    ) -> None:
         self._config = config
         self._settings = flags.read_settings(config, len(nodes))
-        self._folder = RunFolder(self._settings)
+        self._folder = RunFolder(self._settings, earlier)
         self._machines = {node.gateway.id: _machine(node.gateway.spec) for node in nodes}
         self._lock = threading.Lock()
+        self._running = set(self._machines)
+        self._unreported: set[Try] = set()
+        self._reported = threading.Event()
         self._loaded: Evaluation | PbenchError | None = None
         self._sender: SenderProcess | None = None
         self.progress = Progress(config)
@@ -53,6 +67,15 @@ class Controller:
     @property
     def has_started(self) -> bool:
         return isinstance(self._loaded, Evaluation) and self._loaded.selection is not None
+
+    @property
+    def has_tests(self) -> bool:
+        """Whether it has a perception test to run, or is a shard, which may be empty."""
+        assert self.evaluation.selection
+        return bool(self.evaluation.selection.tests or self._settings.shard)
+
+    def repeats(self) -> int:
+        return self._settings.repeats
 
     def load(self, with_suites: bool) -> tuple[Settings, tuple[Item, ...]]:
         """The sample is drawn once, however many workers ask."""
@@ -75,6 +98,29 @@ class Controller:
                 "chdir. If they were removed, delete that file and record again."
             )
 
+    def is_last_to_finish(self, worker: str, tests: Sequence[Try]) -> bool:
+        """A worker has run these tests. The last one waits here until all results are in."""
+        with self._lock:
+            self._running.discard(worker)
+            self._unreported.update(tests)
+            if self._running:
+                return False
+        evaluation = self.evaluation
+        while not evaluation.queue.has_ended():
+            self._reported.clear()
+            if all(evaluation.scoreboard.has(*test) for test in self._unreported):
+                return not self._broken_tests
+            if not self._reported.wait(_REPORT_SECONDS):
+                break
+        return False
+
+    def tries_to_reask(self) -> list[Try]:
+        return self._reasker.next_tries()
+
+    def record_reasks(self, tries: Sequence[Try], encoded: bytes) -> None:
+        results = msgspec.json.decode(encoded, type=list[Result | None])
+        self._reasker.record(dict(zip(tries, results, strict=True)))
+
     def remark(self, text: str) -> None:
         self._remarks[text] = None
 
@@ -85,21 +131,23 @@ class Controller:
         # What a plugin is going to run again counts neither here nor in pytest's failures.
         if not hasattr(report, outcomes.KEY) or str(report.outcome) == "rerun":
             return
-        suite, item_id = getattr(report, outcomes.KEY)
+        suite, item_id, repeat = getattr(report, outcomes.KEY)
         key: Key = suite, item_id
         evaluation = self.evaluation
         if scored := outcomes.take_scored(report):
             assert evaluation.selection
-            evaluation.report(key, *scored)
-            self.progress.advance(scored[0], evaluation.selection.tests)
+            evaluation.report(key, repeat, scored)
+            self.progress.advance(scored.result, evaluation.selection.tests)
         elif report.failed:
             self._broken_tests[report.nodeid] = None
-        if report.when == "teardown" and key not in evaluation.results:
-            evaluation.report(key, None, None)
+        if report.when == "teardown" and not evaluation.scoreboard.has(key, repeat):
+            evaluation.report(key, repeat, None, getattr(report, outcomes.SAW_A_REPLY))
+        self._reported.set()
 
     def abort(self, cause: str) -> None:
         if isinstance(self._loaded, Evaluation):
             self._loaded.queue.abort(cause)
+        self._reported.set()
 
     def worker_down(self, worker: str, *, lost: bool) -> None:
         if lost:
@@ -118,6 +166,8 @@ class Controller:
         if not evaluation.selection.tests and not self._verdict_is_expected():
             self.remark("No perception test was selected, so no model was gated.")
             return
+        if not self.has_tests:
+            self._folder.spare_earlier_run()
         try:
             gates = self._conclude(self._faults(session, cut_short))
         except (PbenchError, OSError) as error:
@@ -165,16 +215,26 @@ class Controller:
         """--snapshot-update is syrupy's flag, and may be meant for the project's own snapshots."""
         if not self._config.getoption("update_snapshots", False):
             return False
-        if flags.asks_for_pbench(self._config) or not recorded_model(
-            self._settings.baseline_folder
-        ):
+        if not self._needs_an_option_to_record():
             return True
-        command = flags.record_command(self._config)
+        command = self._record_command()
         self.remark(
             f'Baseline "{self._settings.baseline}" was not updated, because the command has no '
             f"pbench option. To replace it: {Redactor.of(self._settings).message(command)}"
         )
         return False
+
+    def _needs_an_option_to_record(self) -> bool:
+        folder = self._settings.baseline_folder
+        return not flags.asks_for_pbench(self._config) and not holds_only_guesses(folder)
+
+    def _record_command(self) -> str:
+        backend = self._settings.backend if self._needs_an_option_to_record() else None
+        return flags.record_command(self._config, backend)
+
+    @cached_property
+    def _reasker(self) -> Reasker:
+        return Reasker(self.evaluation)
 
     def _verdict_is_expected(self) -> bool:
         """Selecting only other tests is fine, but not on a command line that is about a model."""
@@ -196,7 +256,7 @@ class Controller:
 
     def _conclude(self, faults: tuple[str, ...]) -> Sequence[Gate]:
         evaluation, folder = self.evaluation, self._folder.path
-        comparison = self._folder.conclude(evaluation, faults, flags.record_command(self._config))
+        comparison = self._folder.conclude(evaluation, faults, self._record_command())
         self._comparison = comparison
         if evaluation.resumed:
             self.remark(evaluation.resumed)

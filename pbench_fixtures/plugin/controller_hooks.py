@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pbench_fixtures.plugin import flags, scope
+from pbench_fixtures.store.earlier import EarlierVerdict
 
 if TYPE_CHECKING:
     from pbench_fixtures.engine.resumption import Placeholder
@@ -32,6 +33,8 @@ class ControllerHooks:
         self._lock = threading.Lock()
         self._controller: Controller | None = None
         self._placeholder: Placeholder | None = None
+        self._earlier = EarlierVerdict()
+        self._collection_failed = False
         kinds = [spec.partition("//")[0] for spec in config.getoption("tx", None) or ()]
         remote = any(not kind.endswith("popen") for kind in kinds)
         if remote and flags.is_typed(config) and config.option.maxworkerrestart is None:
@@ -43,7 +46,7 @@ class ControllerHooks:
 
         with self._lock:
             if self._controller is None:
-                self._controller = Controller(self._config, list(self._nodes))
+                self._controller = Controller(self._config, list(self._nodes), self._earlier)
                 for worker in self._lost:
                     self._controller.worker_down(worker, lost=True)
             return self._controller
@@ -53,9 +56,14 @@ class ControllerHooks:
         if flags.is_about_a_model(self._config):
             from pbench_fixtures.plugin.startup import open_run
 
-            self._placeholder = open_run(self._config)
+            self._placeholder = open_run(self._config, self._earlier)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._collection_failed |= report.failed
 
     def pytest_sessionfinish(self, exitstatus: int) -> None:
+        if self._was_not_a_run(exitstatus):
+            self._earlier.restore()
         # A second Ctrl-C arrives here as an exception, with a status of 0.
         ended_well = exitstatus in _WELL and sys.exception() is None
         # Either the run has an attempt of its own by now, or it never meant to ask the model.
@@ -122,6 +130,17 @@ class ControllerHooks:
     def pytest_unconfigure(self) -> None:
         if self._controller:
             self._controller.close()
+
+    def _was_not_a_run(self, exitstatus: int) -> bool:
+        """Whether the command had no perception test to run, as opposed to failing before any."""
+        if self._config.option.collectonly or self._config.option.setuponly:
+            return True
+        if self._controller and self._controller.has_started:
+            return not self._controller.has_tests
+        has_failed = self._collection_failed or self._lost or sys.exception() is not None
+        if self._controller or flags.is_typed(self._config):
+            return exitstatus in _WELL and not has_failed
+        return True
 
     def _for_worker(self) -> Controller:
         self._all_started.wait()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 ITEM = "_pbench_item"
 CHECKS = "_pbench_checks"
+REPEAT = "_pbench_repeat"
 RECORDER: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 """Of the perception test that is running. To reach a stash, fixtures would need a `request`, and
 pytest builds one anew for each fixture of each test."""
@@ -36,6 +37,11 @@ def _recorder(fixture: str) -> Recorder:
 @pytest.fixture
 def _pbench_item() -> None:
     """Parametrized with the items of the suites."""
+
+
+@pytest.fixture
+def _pbench_repeat() -> None:
+    """Parametrized with the repeats of --pb-repeats, so that each is a test of its own."""
 
 
 @pytest.fixture(scope="session")

@@ -106,7 +106,7 @@ def read_settings(config: pytest.Config, workers: int = 0) -> Settings:
     return configure(OptionValues(values), config.rootpath, ini, workers=workers, runxfail=runxfail)
 
 
-def record_command(config: pytest.Config) -> str:
+def record_command(config: pytest.Config, backend: str | None = None) -> str:
     """The command that records a baseline for this run. It may hold secrets."""
     words = ["pytest"]
     for option in OPTIONS:
@@ -116,13 +116,11 @@ def record_command(config: pytest.Config) -> str:
             flag = "--backend" if short else option.flag
             texts = typed if isinstance(typed, list) else [typed]
             words += [flag] if option.form == "switch" else [f"{flag}={text}" for text in texts]
-    # Without an option, the command would not replace a model's baseline.
-    if (
-        not words[1:]
-        and (backend := _in_ini(config, BY_NAME["backend"]))
-        and not os.getenv("PB_BACKEND")
-    ):
-        words.append(f"--pb-backend={backend.texts[-1]}")
+    # Without an option, the command would not replace a model's or an application's baseline.
+    if not words[1:] and not os.getenv("PB_BACKEND"):
+        in_ini = _in_ini(config, BY_NAME["backend"])
+        backend = in_ini.texts[-1] if in_ini else backend
+        words += [f"--pb-backend={backend}"] if backend else []
     return shlex.join([*words, "--snapshot-update"])
 
 

@@ -2,44 +2,41 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
 import msgspec
 import pytest
 
 from pbench_fixtures.core.errors import PbenchError
-from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import GateRules, Result
 from pbench_fixtures.core.text import one_line, printable
 from pbench_fixtures.engine.recorder import UNANSWERED, MustRightMiss
-
-Scored: TypeAlias = tuple[Result, Result | None]
-"""A test's result, and that of the baseline's replies."""
+from pbench_fixtures.engine.scoreboard import Scored
+from pbench_fixtures.scoring.repeats import combined
 
 KEY = "pbench_key"
-"""The attribute that names the item, on every report of a perception test."""
+"""The attribute that has the suite, the id and the repeat, on every report of a perception test."""
 SCORED = "pbench_scored"
 """The attribute that holds `Scored` as JSON, on the report of a test that got to its end."""
+SAW_A_REPLY = "pbench_saw_a_reply"
+"""The attribute that says, on a teardown's report, whether a reply may have ended the test."""
 
 
 def annotate(
     test: pytest.Item,
     report: pytest.TestReport,
     call: pytest.CallInfo[None],
-    key: Key,
     scored: Scored | None,
     rules: GateRules,
 ) -> None:
-    setattr(report, KEY, key)
     raised = call.excinfo.value if call.excinfo else None
-    if str(raised) == UNANSWERED or (scored and scored[0].error == UNANSWERED):
+    if str(raised) == UNANSWERED or (scored and scored.result.error == UNANSWERED):
         report.outcome, report.longrepr = "skipped", (str(test.path), 0, UNANSWERED)
     elif call.when == "call" and isinstance(raised, MustRightMiss | PbenchError):
         # In a subtest. The test's own report follows, and says what that means.
         report.outcome, report.wasxfail = "skipped", str(raised) or "Must-Right missed"
     elif scored and raised is None:
         setattr(report, SCORED, msgspec.json.encode(scored).decode())
-        _show(test, report, *scored, rules)
+        before = combined(list(scored.before.values())) if scored.before else None
+        _show(test, report, scored.result, before, rules)
 
 
 def take_scored(report: pytest.TestReport) -> Scored | None:
@@ -47,7 +44,7 @@ def take_scored(report: pytest.TestReport) -> Scored | None:
     report.keywords = {}
     if encoded := getattr(report, SCORED, None):
         setattr(report, SCORED, "")
-        return msgspec.json.decode(encoded, type=tuple[Result, Result | None])
+        return msgspec.json.decode(encoded, type=Scored)
     return None
 
 

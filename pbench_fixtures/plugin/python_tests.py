@@ -11,19 +11,19 @@ from functools import cache
 import pytest
 
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE
 from pbench_fixtures.core.results import Result
-from pbench_fixtures.engine.selection import PYTHON_SUITE
+from pbench_fixtures.plugin.fixtures import REPEAT
 
-_ARGUMENTS = {"category", "id", "group", "critical"}
+_ARGUMENTS = {"category", "id", "group", "critical", "application"}
 
 
 def identify(tests: Sequence[pytest.Function]) -> dict[pytest.Item, Result]:
     """A blank result for each. Its id has no path in it, so a test can move to another file."""
     blanks: dict[pytest.Item, Result] = {test: _blank(test) for test in tests}
-    owners: dict[str, str] = {}
+    owners: dict[tuple[str, int], str] = {}
     for test, blank in blanks.items():
-        if (other := owners.setdefault(blank.id, test.nodeid)) != test.nodeid:
+        if (other := owners.setdefault((blank.id, repeat_of(test)), test.nodeid)) != test.nodeid:
             raise pytest.UsageError(
                 f'{other} and {test.nodeid} have the same id, "{blank.id}". '
                 "Rename one, or give it @pytest.mark.perception(id=...)."
@@ -31,26 +31,52 @@ def identify(tests: Sequence[pytest.Function]) -> dict[pytest.Item, Result]:
     return blanks
 
 
-def _blank(test: pytest.Function) -> Result:
+def repeat_of(test: pytest.Item) -> int:
+    """Which of --pb-repeats this test is, from 0."""
+    return int(test.callspec.params.get(REPEAT, 0)) if hasattr(test, "callspec") else 0
+
+
+def is_application(test: pytest.Item) -> bool:
+    return bool(_marked(test).get("application"))
+
+
+def _marked(test: pytest.Item) -> dict[str, object]:
+    """The arguments of its perception markers. The nearest marker wins."""
     marked: dict[str, object] = {}
     for marker in reversed(list(test.iter_markers("perception"))):
         marked |= {**dict(zip(["category"], marker.args, strict=False)), **marker.kwargs}
+    return marked
+
+
+def _parameters(test: pytest.Function) -> tuple[dict[str, object], str]:
+    """Its own parameters and their id in brackets, without the repeat."""
+    if not hasattr(test, "callspec"):
+        return {}, ""
+    own = {name: value for name, value in test.callspec.params.items() if name != REPEAT}
+    if REPEAT not in test.callspec.params:
+        return own, f"[{test.callspec.id}]"
+    return own, f"[{test.callspec.id.rpartition('-')[0]}]" if own else ""
+
+
+def _blank(test: pytest.Function) -> Result:
+    marked = _marked(test)
     category = str(marked.get("category", "general"))
     if marked.keys() - _ARGUMENTS or category == OVERALL:
         raise pytest.UsageError(
             f"{test.nodeid}: the perception marker takes {', '.join(sorted(_ARGUMENTS))}, "
             f'and the category cannot be "{OVERALL}".'
         )
-    callspec = getattr(test, "callspec", None)
+    parameters, suffix = _parameters(test)
     name = f"{test.cls.__name__}.{test.originalname}" if test.cls else test.originalname
-    code = digest(_body(test.function), _plain(callspec.params if callspec else {}))
+    code = digest(_body(test.function), _plain(parameters))
     return Result(
         PYTHON_SUITE,
-        str(marked.get("id", name)) + (f"[{callspec.id}]" if callspec else ""),
+        str(marked.get("id", name)) + suffix,
         category,
         str(marked.get("group", "")),
         code,
         critical=bool(marked.get("critical")),
+        application=is_application(test),
         # Until it asks the `model` fixture, only its code tells what it might have asked.
         asked=code,
     )

@@ -12,8 +12,10 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import msgspec
 import pytest
 
 from pbench_fixtures.core.errors import PbenchError
@@ -23,11 +25,12 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.order import in_shard
 from pbench_fixtures.engine.recorder import UNANSWERED, Recorder
 from pbench_fixtures.engine.runner import Runner
+from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.plugin import outcomes
-from pbench_fixtures.plugin.fixtures import ITEM, RECORDER
-from pbench_fixtures.plugin.python_tests import identify
-from pbench_fixtures.plugin.second_run import second_run
+from pbench_fixtures.plugin.fixtures import ITEM, RECORDER, REPEAT
+from pbench_fixtures.plugin.python_tests import identify, is_application, repeat_of
+from pbench_fixtures.plugin.reasks import fresh_copy, run_unreported
 from pbench_fixtures.scoring.judge import Panel
 from pbench_fixtures.scoring.marking import blank_result
 
@@ -38,7 +41,7 @@ T = TypeVar("T")
 
 # Any other fixture that runs for each test could change what the model replies to that test.
 _HARMLESS = {
-    *("item", "model", "checks", ITEM),
+    *("item", "model", "checks", ITEM, REPEAT),
     *("cache", "capfd", "caplog", "capsys", "record_property", "recwarn", "subtests", "tmp_path"),
 }
 _OURS = ("pbench_fixtures.", "_pytest.")
@@ -61,7 +64,7 @@ class Worker:
         self._name = getattr(config, "workerinput", {}).get("workerid", SERIAL)
         self._environment = {name: os.environ.get(name) for name in _NAMING_THE_MODEL}
         self._items: dict[pytest.Item, Item] = {t: item for t in tests if (item := _item_of(t))}
-        _refuse_repeats(self._items)
+        _refuse_shared_items(self._items)
         self._python = identify([test for test in tests if test not in self._items])
         for test in tests:
             # For -m, which looks after this.
@@ -71,7 +74,13 @@ class Worker:
         self._batch: str | None = None
         """The batch of the test that is running, while nothing rules out asking ahead."""
         self._in_the_way: set[str] = set()
-        self._scored: outcomes.Scored | None = None
+        self._repeat = 0
+        """That of the test that is running."""
+        self._scored: Scored | None = None
+        self._finished: list[tuple[Key, int]] = []
+        self._reasking: dict[pytest.Item, int] = {}
+        """Copies of tests that are asked again, each with the number of its repeat."""
+        self._reasked: dict[pytest.Item, Result] = {}
 
     def deselect_other_shards(self, tests: list[pytest.Item]) -> None:
         if shard := self._settings.shard:
@@ -89,14 +98,16 @@ class Worker:
         self._controller.check_workers_tests()
         try:
             result = yield
+            if session.shouldfail or session.shouldstop:
+                evaluation.queue.end()
+            if self._controller.is_last_to_finish(self._name, self._finished):
+                self._settle_large_drops(session)
         except BaseException:
             # In a serial run the controller ends it, once it has seen why.
             if self._name != SERIAL:
                 with suppress(PbenchError):
                     evaluation.queue.abort(f"Worker {self._name} was interrupted.")
             raise
-        if session.shouldfail or session.shouldstop:
-            evaluation.queue.end()
         self._runner.finish()
         return result
 
@@ -105,6 +116,9 @@ class Worker:
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> bool | None:
         """Once a run has ended, its other tests are left out, not reported one by one."""
+        if item in self._reasking:
+            run_unreported(item, nextitem)
+            return True
         ours = item in self._items or item in self._python
         # The last one of a module is skipped instead, so that pytest tears the module down.
         last = nextitem is None or nextitem.parent is not item.parent
@@ -113,12 +127,12 @@ class Worker:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         """A plugin that runs a test again comes through here each time."""
-        sampled = self._items.get(item)
-        if (blank := blank_result(sampled) if sampled else self._python.get(item)) is None:
+        if (blank := self._blank(item)) is None:
             return
         self._batch, self._scored = self._batch_of(item), None
+        self._repeat = self._reasking.get(item, repeat_of(item))
         judge = self._runner.judge if self._runner else Panel()
-        RECORDER.set(Recorder(blank, sampled, judge, self._answer, item.path.parent))
+        RECORDER.set(Recorder(blank, self._items.get(item), judge, self._answer, item.path.parent))
         if self._runner and self._runner.has_ended:
             pytest.skip(UNANSWERED)
 
@@ -135,17 +149,15 @@ class Worker:
                     "If it can have a wider scope, that is faster."
                 )
 
-    # Innermost, so that a second run of the body is captured and timed with the first.
+    # Innermost, so that scoring the baseline's replies is captured and timed with the test.
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
         if (recorder := RECORDER.get()) is None:
             return (yield)
         assert self._runner
-        assert isinstance(item, pytest.Function)
-        run_again = second_run(item) if recorder.is_empty else None
         with recorder.recording():
             yield
-        self._scored = self._runner.score(recorder, run_again)
+        self._scored = self._runner.score(recorder, self._repeat)
         return None
 
     @pytest.hookimpl(tryfirst=True)
@@ -161,19 +173,62 @@ class Worker:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if recorder := RECORDER.get():
-            scored, self._scored = self._scored, None
-            rules = self._settings.rules
-            if rules.mode == "items" and not (self._runner and self._runner.is_gated):
-                rules = replace(rules, mode="off")  # A new miss does not fail a recording.
-            outcomes.annotate(item, report, call, recorder.blank.key, scored, rules)
-            if call.when == "teardown":
-                RECORDER.set(None)
+        if (recorder := RECORDER.get()) is None:
+            return report
+        scored, self._scored = self._scored, None
+        if call.when == "teardown":
+            RECORDER.set(None)
+        if item in self._reasking:
+            if scored:
+                self._reasked[item] = scored.result
+            return report
+        rules = self._settings.rules
+        if rules.mode == "items" and not (self._runner and self._runner.is_gated):
+            rules = replace(rules, mode="off")  # A new miss does not fail a recording.
+        setattr(report, outcomes.KEY, (*recorder.blank.key, self._repeat))
+        outcomes.annotate(item, report, call, scored, rules)
+        if call.when == "teardown":
+            setattr(report, outcomes.SAW_A_REPLY, _may_have_seen_a_reply(item, recorder))
+            self._finished.append((recorder.blank.key, self._repeat))
         return report
 
     def pytest_unconfigure(self) -> None:
         """An interrupted test has no teardown, and this process may run pytest again."""
         RECORDER.set(None)
+
+    def _blank(self, test: pytest.Item) -> Result | None:
+        """None for a test that is not a perception test."""
+        if test not in self._items:
+            return self._python.get(test)
+        blank = blank_result(self._items[test])
+        return replace(blank, application=True) if is_application(test) else blank
+
+    def _settle_large_drops(self, session: pytest.Session) -> None:
+        """Run the tests that the controller wants asked again, until it wants no more."""
+        while tries := self._controller.tries_to_reask():
+            repeats: defaultdict[Key, list[int]] = defaultdict(list)
+            for key, repeat in tries:
+                repeats[key].append(repeat)
+            copies: dict[pytest.Item, tuple[Key, int]] = {}
+            # In the session's order, so that each fixture of a wider scope is set up once.
+            for test in session.items:
+                if isinstance(test, pytest.Function) and (blank := self._blank(test)):
+                    for repeat in repeats.pop(blank.key, ()):
+                        copies[self._copy(test, repeat)] = blank.key, repeat
+            for copy, following in pairwise([*copies, None]):
+                self._config.hook.pytest_runtest_protocol(item=copy, nextitem=following)
+            found = {copies[copy]: self._reasked.pop(copy, None) for copy in copies}
+            # As JSON, because a result may hold a scorer that cannot be pickled.
+            self._controller.record_reasks(tries, msgspec.json.encode(list(map(found.get, tries))))
+
+    def _copy(self, test: pytest.Function, repeat: int) -> pytest.Item:
+        copy = fresh_copy(test)
+        if test in self._items:
+            self._items[copy] = self._items[test]
+        else:
+            self._python[copy] = self._python[test]
+        self._reasking[copy] = repeat
+        return copy
 
     def _answer(self, question: Item) -> Result | None:
         if self._runner is None:
@@ -184,7 +239,7 @@ class Worker:
                     f"{name} was changed after pbench had read it, so the wrong model would be "
                     "asked. Set it before pytest starts, or at the top of conftest.py."
                 )
-        return self._waiting(partial(self._runner.answer, question, self._batch))
+        return self._waiting(partial(self._runner.answer, question, self._batch, self._repeat))
 
     def _waiting(self, wait: Callable[[], T]) -> T | None:
         try:
@@ -211,9 +266,9 @@ class Worker:
             or session.testsfailed > 0
         )
         return Selection(
-            tuple(self._items[test].key for test in tests),
+            tuple(dict.fromkeys(self._items[test].key for test in tests)),
             {name: tuple(keys) for name, keys in batches.items()},
-            tuple(blank.id for blank in self._python.values()),
+            tuple(dict.fromkeys(blank.id for blank in self._python.values())),
             narrowed or self._hidden,
             tests=sum(test in self._items or test in self._python for test in session.items),
             hidden=self._hidden and not (narrowed or option.keyword or option.markexpr),
@@ -225,10 +280,10 @@ def _item_of(test: pytest.Function) -> Item | None:
     return item if isinstance(item, Item) else None
 
 
-def _refuse_repeats(items: Mapping[pytest.Item, Item]) -> None:
-    owners: dict[Key, pytest.Item] = {}
+def _refuse_shared_items(items: Mapping[pytest.Item, Item]) -> None:
+    owners: dict[tuple[Key, int], pytest.Item] = {}
     for test, item in items.items():
-        if (other := owners.setdefault(item.key, test)) is not test:
+        if (other := owners.setdefault((item.key, repeat_of(test)), test)) is not test:
             raise pytest.UsageError(
                 f"{other.nodeid} and {test.nodeid} both take the same item, and an item has one "
                 "score. Remove the other parameter, or use a run of its own for each value."
@@ -243,6 +298,12 @@ def _function_of(test: pytest.Item) -> str:
 def _takes_request(function: Callable[..., object]) -> bool:
     """Through it, each test could use other fixtures."""
     return "request" in inspect.signature(function).parameters
+
+
+def _may_have_seen_a_reply(test: pytest.Item, recorder: Recorder) -> bool:
+    """A test without the `model` fixture gets its replies out of pbench's sight."""
+    asks_elsewhere = "model" not in getattr(test, "fixturenames", ())
+    return not recorder.is_empty or (asks_elsewhere and not _may_be_skipped(test))
 
 
 def _may_be_skipped(test: pytest.Item) -> bool:

@@ -16,9 +16,7 @@ from pbench_fixtures.reports.markdown import summary_markdown
 from pbench_fixtures.reports.outcomes import entries
 from pbench_fixtures.reports.pictures import load_pictures, save_pictures
 from pbench_fixtures.reports.unread import UNREAD_FILE, unread_rows
-from pbench_fixtures.store.runs import RUN_FILE
 
-_VERDICTS = (RUN_FILE, "report.json", "categories.csv", "summary.md", "report.html")
 # GitHub drops the whole summary of a step that writes more.
 _STEP_SUMMARY_BYTES = 1024 * 1024
 
@@ -43,12 +41,6 @@ def write_reports(folder: Path, comparison: Comparison, media: Mapping[str, Medi
     )
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         _append(Path(step_summary), b"\n" + summary + b"\n")
-
-
-def remove_verdicts(folder: Path) -> None:
-    """So that a run which dies cannot leave an earlier one's green in its place."""
-    for name in _VERDICTS:
-        (folder / name).unlink(missing_ok=True)
 
 
 def _append(path: Path, summary: bytes) -> None:

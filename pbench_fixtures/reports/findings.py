@@ -41,7 +41,7 @@ def unproven_drops(comparison: Comparison) -> Iterator[str]:
     for name in drops[:_MOST_UNPROVEN]:
         yield f"{one_line(name)} {phrases.too_few(changes[name])}."
     if others := len(drops[_MOST_UNPROVEN:]):
-        yield f"{others:,} more fell by 20 points or more, also on too few items to tell."
+        yield f"{others:,} more fell by 20 points or more, which may also be chance."
 
 
 def quiet_rows(comparison: Comparison) -> str:
@@ -58,10 +58,11 @@ def quiet_rows(comparison: Comparison) -> str:
     which = count(len(quiet), "category shows", "categories show")
     if len(quiet) < len(categories):
         which = f"The other {which.removeprefix('1 ')}"
+    unseen = max(phrases.most_lost(change) for ok, change in categories if ok and change)
     beyond = " beyond the tolerance" * any(change.tolerated for change in quiet)
     return (
         f"{which} no drop{beyond}. With this many items, a drop of up to "
-        f"{count(max(map(phrases.most_lost, quiet)), 'point')} in a category could go unseen."
+        f"{count(unseen, 'point')} in a category could go unseen."
     )
 
 

@@ -19,12 +19,17 @@ from pbench_fixtures.core.comparison import (
 )
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import count
+from pbench_fixtures.gate.large_drops import LARGE_DROP
 
 LABELS = "labels"
 """The slice in which `pbench author` says who labelled an item."""
 MOST_SLICE_VALUES = 8
 """A slice with more is left to report.html."""
-_LARGE_DROP = 0.2
+_DOUBTS = {
+    "unread": "it depends on replies that the judge could not read",
+    "scoring": "it depends on how the baseline is scored",
+    "dropouts": "it depends on items that dropped out",
+}
 _STATES = {
     "passed": "passed",
     "regressed": "failed",
@@ -58,26 +63,29 @@ def _up(share: float) -> int:
 
 def most_lost(change: Change) -> int:
     """The largest drop that the data allows, in points."""
-    return max(0, _up(-change.low))
+    return max(0, _up(-change.low), _up(change.unseen))
 
 
 def is_unproven_drop(change: Change) -> bool:
     """Large enough to worry about, and on too few items for the test to prove."""
-    is_large = change.delta <= -_LARGE_DROP and change.p is not None and not change.tolerated
+    is_large = round(-100 * change.delta, 7) >= LARGE_DROP
+    is_large = is_large and change.p is not None and not change.tolerated
     return change.doubt == "too few" or (is_large and not change.regressed and not change.doubt)
 
 
 def too_few(change: Change) -> str:
-    items = count(change.n, "item is", "items are")
-    return f"fell {-100 * change.delta:.0f} points, but {items} too few to tell"
+    fell = f"fell {-100 * change.delta:.0f} points"
+    if change.asked_again and not change.doubt:
+        return f"{fell}, but asking {change.asked_again} more times showed that noise can do that"
+    return f"{fell}, but {count(change.n, 'item is', 'items are')} too few to tell"
 
 
 def finding(row: Row, *, has_baseline: bool) -> str:
     change, parts = row.change, []
     if change and change.regressed:
         parts.append(f"REGRESSED  {len(change.lost)} lost, {len(change.gained)} gained")
-    elif change and change.doubt == "unread":
-        parts.append("it depends on replies that the judge could not read")
+    elif change and change.doubt in _DOUBTS:
+        parts.append(_DOUBTS[change.doubt])
     elif change and is_unproven_drop(change):
         parts.append(too_few(change))
     elif change and change.p is None:

@@ -18,6 +18,7 @@ def combined(repeats: Sequence[Result]) -> Result:
     recorded = [each.recorded for each in repeats if each.recorded is not None]
     return replace(
         worst,
+        fingerprint=repeats[0].fingerprint,
         score=fmean(scores),
         repeats=tuple(repeats),
         recorded=fmean(recorded) if len(recorded) == len(repeats) else None,
@@ -27,9 +28,3 @@ def combined(repeats: Sequence[Result]) -> Result:
 def combined_if_all(repeats: Sequence[Result | None]) -> Result | None:
     found = [each for each in repeats if each]
     return combined(found) if len(found) == len(repeats) else None
-
-
-def most_like(old: Result, new: Result) -> Result:
-    """The repeat of `new` that has the reply of `old`, or else any."""
-    alike = (each for each in new.each_repeat if each.prediction == old.prediction)
-    return next(alike, new.each_repeat[0])

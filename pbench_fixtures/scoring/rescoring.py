@@ -1,22 +1,72 @@
-"""A baseline holds replies. These give one the score that it would get today."""
+"""Gives a baseline's entry the score that today's rubrics would give it. No test is run."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import zip_longest
 
-from pbench_fixtures.core.items import Key
+from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Rubric
+from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Check, Judge, Result, SuiteRun, Turn
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.metrics.boxes import has_box
 
 
 def asked_alike(old: Result, new: Result) -> bool:
-    """Format 1 kept only a digest of the question and its rubrics together."""
+    """Whether the two models were asked the same, so that their scores can be compared."""
+    if new.application:
+        return True
+    # Format 1 kept only a digest of the question and its rubrics together.
     if not (old.asked and new.asked):
         return old.fingerprint == new.fingerprint
-    return new.asked in (old.asked, *(turn.asked for turn in old.later))
+    before = turns(old)
+    questions = {turn.asked for turn in before}
+    for place, turn in enumerate(turns(new)):
+        if turn.asked not in questions:
+            return old.missed and place >= len(before)  # The old test ended before it got here.
+        if turn not in before:
+            return True  # Later questions may depend on this reply.
+    return new.asked in questions
+
+
+def rescored(old: Result, new: Result, judge: Judge, item: Item | None = None) -> Result | None:
+    """One repeat of the baseline, scored as `new` was. None if that cannot be done.
+
+    Where the user's code took part in the score, pbench cannot know what that code saw. The result
+    then keeps its stored score too, and the gate tests both.
+    """
+    if is_unchanged(old, new):
+        return scored_as(old, new, new)
+    if rests_on_code(old, new):
+        today = _on_stored_texts(old, new, judge) if new.checks else _measured(old, new, item)
+        return replace(scored_as(old, today or old, new), stored=old.score)
+    today = _on_the_reply(old, new, judge, item) if new.checks else _measured(old, new, item)
+    return today and scored_as(old, today, new)
+
+
+def rests_on_code(old: Result, new: Result) -> bool:
+    """False where a suite's own rubrics, all of them data, were applied to the reply as it came."""
+    return (
+        new.suite == PYTHON_SUITE
+        or new.own_checks
+        or any(check.rubric and check.rubric.is_code for check in new.checks)
+        or any(check.text is not None for check in old.checks + new.checks)
+        or (old.measured, new.measured) != (None, None)
+    )
+
+
+def is_unchanged(old: Result, new: Result) -> bool:
+    """Whether the replies and the checked texts of `new` are those of `old`."""
+    before, now = turns(old, new.asked), turns(new, old.asked)
+    # The same numbers in other units are another place.
+    moved = any(has_box(check.rubric) for check in new.checks) and any(
+        one.coordinates != other.coordinates for one, other in zip(before, now, strict=False)
+    )
+    if moved or not now or old.measured != new.measured:
+        return False
+    # A stricter rubric may have ended the new test early.
+    same_replies = (before[: len(now)] if new.missed else before) == now
+    return same_replies and _same_texts(old, new)
 
 
 def turns(result: Result, asked: str = "") -> tuple[Turn, ...]:
@@ -24,20 +74,6 @@ def turns(result: Result, asked: str = "") -> tuple[Turn, ...]:
     if (reply := result.reply) is None:
         return ()
     return Turn(result.asked or asked, reply.text, reply.finish, reply.coordinates), *result.later
-
-
-def same_replies(old: Result, new: Result) -> bool:
-    before, now = turns(old, new.asked), turns(new, old.asked)
-    # The same numbers in other units are another place.
-    moved = any(has_box(check.rubric) for check in new.checks) and any(
-        one.coordinates != other.coordinates for one, other in zip(before, now, strict=False)
-    )
-    return new.reply is not None and before == now and not moved
-
-
-def same_texts(old: Result, new: Result) -> bool:
-    """For tests that do not get all that they check from the `model` fixture."""
-    return [check.text for check in old.checks] == [check.text for check in new.checks]
 
 
 def cases(result: Result, new: Result) -> list[Case | None]:
@@ -48,7 +84,7 @@ def cases(result: Result, new: Result) -> list[Case | None]:
         rubric = check.rubric or rubrics.get(check.key)
         twin = next((each for each in new.checks if each.key == check.key), check)
         question, choices = check.asked or twin.asked or (new.question, new.choices)
-        text = result.prediction if check.text is None else check.text
+        text = _text(check, result)
         found.append(Case(question, choices, text, (rubric,)) if rubric and text else None)
     return found
 
@@ -62,49 +98,97 @@ def scored_as(old: Result, scored: Result, new: Result) -> Result:
         must_right=scored.must_right,
         easy_wrong=scored.easy_wrong,
         recorded=old.score if old.recorded is None else old.recorded,
+        stored=None,
     )
 
 
-def with_rescored(baseline: SuiteRun, rescored: Mapping[Key, Result], suite: SuiteRun) -> SuiteRun:
+def with_rescored(baseline: SuiteRun, entries: Mapping[Key, Result], suite: SuiteRun) -> SuiteRun:
     """The baseline as `suite` is compared with it. Only an entry that was scored again pairs."""
     results = (
-        rescored.get((suite.name, old.id)) or replace(old, fingerprint="")
+        entries.get((suite.name, old.id)) or replace(old, fingerprint="")
         for old in baseline.results
     )
     return replace(baseline, results=tuple(results), judge=suite.judge)
 
 
-def by_position(old: Result, new: Result, judge: Judge) -> Result | None:
-    """Where the test cannot be run on the old replies: each of its rubrics, on the text that the
-    check in the same place had. None if that leaves the score open.
-    """
-    same_test = old.fingerprint == new.fingerprint
-    if old.reply is None or not new.checks:
-        return old if same_test else None
-    if old.asked and new.asked and old.asked != new.asked:
-        return None
-    judged: tuple[list[Check], list[Check]] = [], []
-    unreached: tuple[list[Check], list[Check]] = [], []
-    complete = True
-    lists = (old.must_right, new.must_right), (old.easy_wrong, new.easy_wrong)
-    for side, both in enumerate(lists):
-        for earlier, check in zip_longest(*both):
-            if check is None:
-                # The new test ended at a miss before this check, or no longer makes it.
-                unreached[side].extend([earlier] if new.missed and same_test else [])
-            elif earlier is None and check.text is not None:
-                complete = False
-            else:
-                text = earlier.text if earlier else None
-                question, choices = check.asked or (new.question, new.choices)
-                assert check.rubric, "a run keeps its rubrics"
-                reply = old.reply.text if text is None else text
-                case = Case(question, choices, reply, (check.rubric,))
-                others = [each.rubric for each in new.checks if each.rubric]
-                judged[side].append(replace(checked(case, old.reply, judge, others)[0], text=text))
-    known = with_checks(old, *judged)
-    whole = with_checks(old, judged[0] + unreached[0], judged[1] + unreached[1])
-    # A verdict that could not be made again may be out of date, and must not hide a loss.
-    if not known.missed and (not complete or (known.score and not whole.score)):
-        return None
-    return scored_as(old, whole, new)
+def _text(check: Check, result: Result) -> str:
+    return (result.prediction or "") if check.text is None else check.text
+
+
+def _same_texts(old: Result, new: Result) -> bool:
+    if len({check.text for check in old.checks + new.checks}) <= 1:
+        return True  # All are of one text, however many rubrics there are now.
+    for earlier, checks in ((old.must_right, new.must_right), (old.easy_wrong, new.easy_wrong)):
+        reached = earlier[: len(checks)] if new.missed else earlier
+        if [check.text for check in reached] != [check.text for check in checks]:
+            return False
+    return True
+
+
+def _measured(old: Result, new: Result, item: Item | None) -> Result | None:
+    """A task's prediction, scored by its metric."""
+    if item is None or item.task is None or (old.measured is None) != (new.measured is None):
+        return old if old.fingerprint == new.fingerprint else None
+    prediction = old.prediction if old.measured is None else old.measured
+    return replace(old, score=item.task.metric.score(item.task, prediction or "")[0])
+
+
+def _on_the_reply(old: Result, new: Result, judge: Judge, item: Item | None) -> Result:
+    """The item's rubrics applied to the old reply, also those that the new test did not reach."""
+    hard, soft = _rubrics(new.must_right), _rubrics(new.easy_wrong)
+    if item and new.missed:
+        hard = item.must_right
+        soft = item.easy_wrong if soft or old.easy_wrong or old.missed else ()
+    case = Case(new.question, new.choices, old.prediction or "", hard + soft)
+    checks = checked(case, old.reply, judge)
+    return with_checks(old, checks[: len(hard)], checks[len(hard) :])
+
+
+def _rubrics(checks: Sequence[Check]) -> tuple[Rubric, ...]:
+    return tuple(check.rubric for check in checks if check.rubric)
+
+
+def _on_stored_texts(old: Result, new: Result, judge: Judge) -> Result:
+    """Each of today's rubrics applied to the text that its check had in the baseline."""
+    hard = _matched(old.must_right, new.must_right)
+    soft = _matched(old.easy_wrong, new.easy_wrong)
+    # For a check that the baseline lacks: which old text stands for the one that it has now.
+    old_texts = {now.text: then.text for then, now in zip(turns(old), turns(new), strict=False)}
+    old_texts |= {_text(check, new): _text(then, old) for then, check in hard + soft if then}
+
+    def judged(earlier: Check | None, check: Check) -> Check:
+        text = _text(earlier, old) if earlier else old_texts.get(_text(check, new))
+        if text is None or check.rubric is None:
+            return check  # Nothing is known of the old model here, so this shows no change.
+        case = Case(*(check.asked or (new.question, new.choices)), text, (check.rubric,))
+        (again,) = checked(case, _reply_with(text, old), judge, _rubrics(new.checks))
+        return replace(again, text=None if text == old.prediction else text)
+
+    must_right = [judged(*each) for each in hard]
+    easy_wrong = [judged(*each) for each in soft]
+    if new.missed:
+        # The new test ended before these checks, so they keep their stored verdicts.
+        must_right += old.must_right[len(must_right) :]
+        easy_wrong += old.easy_wrong[len(easy_wrong) :]
+    return with_checks(old, must_right, easy_wrong)
+
+
+def _matched(earlier: Sequence[Check], checks: Sequence[Check]) -> list[tuple[Check | None, Check]]:
+    """Each check with the baseline's in its place, or with its rubric if some were added."""
+    if len(earlier) == len(checks):
+        return list(zip(earlier, checks, strict=True))
+    unused = dict(enumerate(earlier))
+    found: dict[int, Check] = {}
+    for place, check in enumerate(checks):
+        same = next((at for at, each in unused.items() if each.key == check.key), None)
+        if same is not None:
+            found[place] = unused.pop(same)
+    return [(found.get(place) or unused.get(place), check) for place, check in enumerate(checks)]
+
+
+def _reply_with(text: str, old: Result) -> Reply | None:
+    """The reply that a text came from: a later one that equals it, or else the first."""
+    for turn in old.later if text != old.prediction else ():
+        if turn.text == text:
+            return Reply(turn.text, turn.finish, coordinates=turn.coordinates)
+    return old.reply

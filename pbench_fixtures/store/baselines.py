@@ -11,8 +11,9 @@ from typing import Annotated, TypeVar
 import msgspec
 
 from pbench_fixtures.core.atomic import write_atomically
+from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE
 from pbench_fixtures.core.redaction import public_json
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
 from pbench_fixtures.core.results import (
@@ -28,7 +29,13 @@ from pbench_fixtures.core.results import (
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.stats.intervals import estimate
 
-FORMAT = 2
+FORMAT = 3
+_BLIND_CAPTION = "A picture with several things in it."
+"""What the blind backend replied to every Python test, up to format 2."""
+_MEND_A_MERGE = (
+    "A baseline is the replies of one model, so two recordings cannot be merged. Take one side "
+    "whole with git checkout COMMIT -- FILE, or record it again with --snapshot-update."
+)
 
 T = TypeVar("T")
 
@@ -46,6 +53,8 @@ class _Header(_Version):
     scores: int
     items: int
     whole: bool = False
+    digest: str = ""
+    """Of the entries. Two recordings then always conflict in git, and a mix of them shows."""
 
 
 class _Score(msgspec.Struct):
@@ -85,6 +94,10 @@ class _Entry(msgspec.Struct, omit_defaults=True):
     output_tokens: int | None = None
     seconds: float | None = None
     repeats: list[_Entry] = []
+    stored: float | None = None
+    application: bool = False
+    from_elsewhere: bool = False
+    measured: str | None = None
 
 
 def baseline_path(folder: Path, suite: str, *, sighted: bool = True) -> Path:
@@ -100,6 +113,14 @@ def recorded_model(folder: Path) -> str | None:
             if not (suite := read_baseline(path)).is_blind:
                 return suite.settings.get("model", folder.name)
     return None
+
+
+def holds_only_guesses(folder: Path) -> bool:
+    """Whether nothing of a model's or an application's would be lost if it were replaced."""
+    try:
+        return all(read_baseline(path).is_guessed for path in folder.glob("*.jsonl"))
+    except UsageError:
+        return False
 
 
 def refuse_blind(folder: Path) -> None:
@@ -122,6 +143,7 @@ def encode_baseline(suite: SuiteRun, *, timed: bool = False) -> bytes:
     scored = [result for result in suite.results if result.score is not None]
     scores, fields = list(_scores(scored)), _slice_fields(suite)
     entries = [_entry(result, fields, timed) for result in scored]
+    entries.sort(key=lambda entry: entry.id)
     header = _Header(
         FORMAT,
         suite.name,
@@ -132,8 +154,8 @@ def encode_baseline(suite: SuiteRun, *, timed: bool = False) -> bytes:
         len(scores),
         len(entries),
         suite.whole,
+        _digest(entries),
     )
-    entries.sort(key=lambda entry: entry.id)
     return msgspec.json.Encoder().encode_lines([header, *scores, *entries])
 
 
@@ -161,27 +183,64 @@ def decode_baseline(data: bytes, place: str) -> SuiteRun:
     lines = [(number, line) for number, line in numbered if line.strip()]
     if not lines:
         raise damaged("it is empty")
+    for number, line in lines:
+        if line.startswith(b"<<<<<<<"):
+            raise UsageError(
+                f"{place}, line {number}: the baseline is damaged (it has a merge conflict). "
+                + _MEND_A_MERGE
+            )
     if (version := decode(lines[0], _Version).format) not in range(1, FORMAT + 1):
         raise UsageError(
             f"{place}: the baseline has format {version}, and this pbench reads up to "
             f"format {FORMAT}. Upgrade pbench."
         )
     header = decode(lines[0], _Header)
-    for line in lines[1 : 1 + header.scores]:
-        decode(line, _Score)
+    scores = [decode(line, _Score) for line in lines[1 : 1 + header.scores]]
     entries = [decode(line, _Entry) for line in lines[1 + header.scores :]]
     distinct = len({entry.id for entry in entries})
     if not distinct == len(entries) == header.items:
         raise damaged(f"{len(entries)} item lines, {distinct} ids, {header.items} expected")
+    entries.sort(key=lambda entry: entry.id)
+    if not (header.digest in ("", _digest(entries)) and _add_up(entries, scores)):
+        raise UsageError(
+            f"{place}: the baseline is damaged (its lines are not those of one recording, as after "
+            f"a merge in git or an edit by hand). {_MEND_A_MERGE}"
+        )
+    if version < 3 and header.suite == PYTHON_SUITE and header.settings.get("backend") == "blind":
+        for entry in entries:
+            entry.from_elsewhere = entry.reply != _BLIND_CAPTION
     return SuiteRun(
         header.suite,
-        tuple(_result(header.suite, entry) for entry in sorted(entries, key=lambda e: e.id)),
+        tuple(_result(header.suite, entry) for entry in entries),
         {name: _without_credentials(value) for name, value in header.settings.items()},
         header.judge,
         planned=header.items,
         builtin=header.builtin,
         sighted=header.sighted,
         whole=header.whole,
+    )
+
+
+def _digest(entries: Sequence[_Entry]) -> str:
+    """Of values and not of bytes, so that other line endings or spacing do not change it."""
+
+    def content(entry: _Entry) -> list[object]:
+        texts = [entry.reply, *(turn.text for turn in entry.later), sorted(entry.texts.items())]
+        return [entry.id, float(entry.score), texts, list(map(content, entry.repeats))]
+
+    return digest(list(map(content, entries)))
+
+
+def _add_up(entries: Sequence[_Entry], scores: Sequence[_Score]) -> bool:
+    """Whether the scores are the means of the entries. Before format 3, only that shows a merge."""
+    members: defaultdict[str, list[float]] = defaultdict(list)
+    for entry in entries:
+        for name in {OVERALL, entry.category}:
+            members[name].append(entry.score)
+    return all(
+        len(members[line.category]) == line.n
+        and abs(sum(members[line.category]) - line.n * line.score) <= line.n * 1e-4
+        for line in scores
     )
 
 
@@ -242,6 +301,10 @@ def _entry(result: Result, fields: Sequence[str], timed: bool) -> _Entry:
         output_tokens=reply.output_tokens,
         seconds=reply.seconds if timed else None,
         repeats=[_entry(each, (), timed) for each in result.repeats],
+        stored=result.stored,
+        application=result.application,
+        from_elsewhere=result.from_elsewhere,
+        measured=result.measured,
     )
 
 
@@ -283,4 +346,8 @@ def _result(suite: str, entry: _Entry) -> Result:
         later=tuple(entry.later),
         recorded=entry.recorded,
         repeats=tuple(_result(suite, each) for each in entry.repeats),
+        stored=entry.stored,
+        application=entry.application,
+        from_elsewhere=entry.from_elsewhere,
+        measured=entry.measured,
     )

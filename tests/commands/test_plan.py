@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pbench_fixtures.core.results import GateRules
-from pbench_fixtures.gate.changes import findings
+from pbench_fixtures.gate.findings import findings
 from pbench_fixtures.gate.pairing import pair_suite
 from tests.commands.runs import store
 from tests.support.results import suite_of

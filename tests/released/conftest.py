@@ -1,1 +1,1 @@
-collect_ignore = ["4beda98"]
+collect_ignore = ["4beda98", "fe4e12c"]

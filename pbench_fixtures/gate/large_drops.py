@@ -1,0 +1,140 @@
+"""Settles a large drop that the paired test cannot prove.
+
+The row's items are asked again, in stages. A loss that repeats is evidence, and a row that is
+merely noisy clears itself. Where nothing was asked again, the run's own noise decides.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import median
+
+import numpy as np
+
+from pbench_fixtures.core.results import GateRules
+from pbench_fixtures.gate.noise import Noise
+from pbench_fixtures.gate.pairing import Hypothesis, Pair, drop_of
+from pbench_fixtures.stats.exchange import exchange_p_value
+
+STAGES = (2, 5, 10)
+"""How often each item has been asked again at the end of each stage."""
+
+LARGE_DROP = 20
+"""In points, as are the next two."""
+_HEAVY_LOSSES = 30
+"""Before gains are set against them. These are asked again however noisy the run is."""
+_SEVERE_LOSSES, _SEVERE_ITEMS = 40, 9
+"""If these repeat they never pass, however few groups they are in."""
+
+# Shares of alpha. The paired test leaves them unused in the small rows that are settled here.
+_PROOF_SHARE = 0.1
+_NOISE_SHARE = 0.1
+_SEVERE_NOISE_SHARE = 0.2
+_MOST_REPEATS = 4
+"""Of those under --pb-repeats. The choices among more would take long to count."""
+
+
+@dataclass(frozen=True)
+class Settlement:
+    passes: bool = True
+    p: float | None = None
+    """Set if asking again proved the drop. It is adjusted for the number of rows."""
+    reasks_wanted: int = 0
+    """How often each item of the row should have been asked again, if that is not yet so."""
+
+
+def needs_settling(row: Sequence[Pair], rules: GateRules) -> bool:
+    """Whether the row lost so much that only its noise could let it pass."""
+    return _is_large(row, rules) or _has_losses(row, max(_HEAVY_LOSSES, rules.tolerance))
+
+
+class LargeDrops:
+    def __init__(self, rows: Mapping[Hypothesis, Sequence[Pair]], rules: GateRules) -> None:
+        """`rows` are all that the run gates."""
+        self._noise, self._rules, self._rows = Noise(rows), rules, len(rows)
+
+    def settle(self, row: Sequence[Pair]) -> Settlement:
+        if not needs_settling(row, self._rules):
+            return Settlement()
+        is_unexplained = self._is_unexplained(row)
+        if not (is_unexplained or _has_losses(row, _HEAVY_LOSSES)):
+            return Settlement()
+        done = min((len(pair.after.reasks) for pair in row if not pair.dropped), default=0)
+        if done < STAGES[0]:
+            return Settlement(passes=not is_unexplained, reasks_wanted=STAGES[0])
+        return self._settle_reasked(row, done)
+
+    def _settle_reasked(self, row: Sequence[Pair], done: int) -> Settlement:
+        if not _is_large(_summarised(row, done, median), self._rules):
+            return Settlement()
+        p = _p_value(row, done) * self._rows / _PROOF_SHARE
+        if p <= self._rules.alpha:
+            all_scored = all(each.score is not None for one in row for each in one.after.reasks)
+            return Settlement(passes=False, p=p if all_scored else None)
+        if done < STAGES[-1]:
+            return Settlement(passes=False, reasks_wanted=min(n for n in STAGES if n > done))
+        # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
+        repeated = _summarised(row, done, lambda scores: sorted(scores)[-2])
+        losses = [pair if pair.difference < 0 else replace(pair, difference=0) for pair in repeated]
+        is_severe = len(row) >= _SEVERE_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
+        return Settlement(passes=not (is_severe or self._is_unexplained(losses)))
+
+    def _is_unexplained(self, row: Sequence[Pair]) -> bool:
+        """Whether the drop is large, and more than the noise in the rest of the run explains."""
+        if not _is_large(row, self._rules):
+            return False
+        noise, alpha = self._noise, self._rules.alpha
+        if noise.chance(row) * self._rows <= _NOISE_SHARE * alpha:
+            return True
+        is_severe = len(row) >= _SEVERE_ITEMS and drop_of(row) >= _SEVERE_LOSSES
+        return is_severe and (
+            noise.chance(row, noise.most_rising_together) <= _SEVERE_NOISE_SHARE * alpha
+        )
+
+
+def _is_large(row: Sequence[Pair], rules: GateRules) -> bool:
+    """Whether the row lost `LARGE_DROP` points or half its score, on more than one item."""
+    drop = drop_of(row)
+    if drop <= rules.tolerance or sum(pair.difference < 0 for pair in row) < 2:
+        return False
+    score = 100 * sum(pair.before.score or 0 for pair in row) / len(row)
+    return drop >= min(LARGE_DROP, score / 2)
+
+
+def _has_losses(row: Sequence[Pair], points: float) -> bool:
+    """Whether two or more lost items cost the row this much, whatever others gained."""
+    losses = [-pair.difference for pair in row if pair.difference < 0]
+    return len(losses) > 1 and round(100 * sum(losses) / len(row), 7) >= points
+
+
+def _new_scores(pair: Pair, done: int) -> list[float]:
+    """The run's scores of an item, then those from asking again. A missing one counts as 0."""
+    first = [each.score or 0.0 for each in pair.after.each_repeat[:_MOST_REPEATS]]
+    if pair.dropped:
+        return first + first[:1] * done
+    return first + [each.score or 0.0 for each in pair.after.reasks[:done]]
+
+
+def _summarised(
+    row: Sequence[Pair], done: int, summary: Callable[[list[float]], float]
+) -> list[Pair]:
+    """The row, with each difference taken from one summary of the item's new scores."""
+    return [
+        replace(each, difference=round(summary(_new_scores(each, done)) - _old_score(each), 9))
+        for each in row
+    ]
+
+
+def _old_score(pair: Pair) -> float:
+    return pair.before.score or 0.0
+
+
+def _p_value(row: Sequence[Pair], done: int) -> float:
+    repeats = min(_MOST_REPEATS, *(len(pair.before.each_repeat) for pair in row))
+    groups: defaultdict[str, list[list[float]]] = defaultdict(list)
+    for pair in row:
+        old = [each.score or 0.0 for each in pair.before.each_repeat[:repeats]]
+        groups[pair.after.group].append(old + _new_scores(pair, done)[-(repeats + done) :])
+    return exchange_p_value([np.array(scores) for scores in groups.values()], repeats)
