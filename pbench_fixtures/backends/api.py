@@ -16,6 +16,8 @@ from urllib.parse import urlsplit
 import httpx2
 import tenacity
 
+from pbench_fixtures.backends.deadline import obey_time_limits, time_limit
+from pbench_fixtures.backends.http_logs import unlogged
 from pbench_fixtures.backends.quirks import Meaning
 from pbench_fixtures.backends.route import check_destination, is_local, proxy_for
 from pbench_fixtures.backends.wire import Failure, encode_request, read_response, read_stream
@@ -110,21 +112,22 @@ class ApiBackend:
     def _send(self, pieces: list[bytes], seconds: float) -> Reply | Failure:
         if self._pace:
             self._pace()
+        length = {"Content-Length": str(sum(map(len, pieces)))}
         started = time.monotonic()
         try:
-            with self._client.stream(
-                "POST",
-                self._url,
-                content=pieces,
-                headers={"Content-Length": str(sum(map(len, pieces)))},
-                timeout=httpx2.Timeout(seconds, connect=_CONNECT_SECONDS),
-            ) as response:
-                outcome = _read(response, started + seconds)
+            with (
+                unlogged(),
+                time_limit(seconds),
+                self._client.stream("POST", self._url, content=pieces, headers=length) as response,
+            ):
+                outcome = _read(response)
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
             cause = f"no reply in {seconds:g} seconds"
             raise OutageError(self._say(cause, "Raise --pb-timeout.")) from None
         except httpx2.RequestError as error:
             remedy = f"Check that the server is up at {self._endpoint.variables}_BASE."
+            if time.monotonic() - started >= seconds:
+                remedy += " If it is, raise --pb-timeout."
             raise OutageError(self._say(described(error), remedy, reached=False)) from None
         if isinstance(outcome, Failure):
             meaning = outcome.meaning
@@ -163,11 +166,12 @@ def _client(endpoint: Endpoint) -> httpx2.Client:
         headers["Authorization"] = f"Bearer {endpoint.key}"
     headers.update(endpoint.headers)
     try:
-        return httpx2.Client(
+        client = httpx2.Client(
             headers=headers,
             follow_redirects=True,
             event_hooks={"request": [partial(check_destination, endpoint)]},
             limits=httpx2.Limits(max_connections=None),
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         )
     except (ImportError, ValueError, httpx2.InvalidURL):
         # Not the library's message, which may quote the proxy's password.
@@ -175,9 +179,11 @@ def _client(endpoint: Endpoint) -> httpx2.Client:
             "The proxy in the environment cannot be used. Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY "
             'and NO_PROXY. For a SOCKS proxy, run: pip install "httpx2[socks]"'
         ) from None
+    obey_time_limits(client)
+    return client
 
 
-def _read(response: httpx2.Response, deadline: float) -> Reply | Failure:
+def _read(response: httpx2.Response) -> Reply | Failure:
     content_type = response.headers.get("content-type", "")
     is_stream = response.is_success and content_type.lower().startswith("text/event-stream")
     limit, body = _MAX_STREAM_BYTES if is_stream else MAX_RESPONSE_BYTES, bytearray()
@@ -185,9 +191,6 @@ def _read(response: httpx2.Response, deadline: float) -> Reply | Failure:
         body += chunk
         if len(body) > limit:
             return Failure(400, f"the response is over {limit >> 20} MB")
-        # A gateway that drips keep-alive bytes never trips the read timeout.
-        if time.monotonic() > deadline:
-            raise httpx2.ReadTimeout("the response did not end")
     if not is_stream:
         return read_response(response.status_code, bytes(body))
     whole = httpx2.Response(
