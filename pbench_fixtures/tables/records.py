@@ -211,7 +211,7 @@ def _table(path: Path, known: Collection[str]) -> _Rows:
             cause = 'a quote is out of place. Put the cell in quotes, and double each " inside it'
             yield f"row {number}", Malformed(_ROW_TOO_LONG if "limit" in str(error) else cause)
             continue
-        if not any(cell.strip() for cell in cells):
+        if not any(map(str.strip, cells)):
             continue
         if not names:
             names = [field_name(cell) for cell in cells]
@@ -269,32 +269,32 @@ def _named(cells: list[str], names: list[str], delimiter: str) -> Value | Malfor
             f"Give every column a cell, and put quotes around a cell that holds {shown}"
         )
     for column, (name, cell) in enumerate(itertools.zip_longest(names, cells, fillvalue=""), 1):
-        # A first column without a name is the index that pandas and R write.
-        if not name and cell.strip() and not (column == 1 and cell.strip().isdecimal()):
+        if not name and cell.strip() and not _is_index(column, cell):
             return Malformed(f"column {column} has a value but no name. Name it in the header")
     return {name: Cell(cell) for name, cell in zip(names, cells, strict=False) if name}
 
 
+def _is_index(column: int, cell: str) -> bool:
+    """Whether a cell without a name is of the index that pandas and R write."""
+    return column == 1 and cell.strip().isdecimal()
+
+
 def _workbook(path: Path) -> _Rows:
     """The first sheet, whose first row that is not blank is the header."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from pbench_fixtures.tables.workbook import cell_name, filled_rows
 
-    try:
-        with path.open("rb") as file:
-            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0)
-    except CalamineError as error:
-        raise Malformed(
-            f"not a readable workbook ({one_line(str(error))}). Save it again"
-        ) from None
-    names: list[str] = []
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
-        # Excel holds every number as a float.
-        cells = [f"{cell:.15g}" if isinstance(cell, float) else str(cell) for cell in row]
-        if names:
-            yield f"row {number}", _named(cells, names, ",")
-        elif any(cells):
-            names = [field_name(cell) for cell in cells]
-            unique((name, None) for name in names if name)
+    rows = filled_rows(path)
+    _, header = next(rows, (0, {}))
+    names = {column: name for column, cell in header.items() if (name := field_name(cell))}
+    unique((name, None) for name in names.values())
+    for number, cells in rows:
+        row: Value | Malformed = {name: Cell(cells.get(at, "")) for at, name in names.items()}
+        if stray := [at for at in cells if at not in names and not _is_index(at, cells[at])]:
+            row = Malformed(
+                f"cell {cell_name(number, stray[0])} has a value, but its column has no name. "
+                "Clear the cell, or name the column in the header"
+            )
+        yield f"row {number}", row
 
 
 def _arrow(path: Path) -> _Rows:

@@ -1,11 +1,16 @@
 import csv
 import io
 import json
+import re
+import zipfile
+from datetime import date, datetime
 
+import openpyxl
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.styles import Font
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.tables import records
@@ -154,3 +159,73 @@ def test_what_a_standard_writer_saves_is_read_back(read, rows, suffix):
         values = rows if suffix == ".jsonl" else [rows]
         text.writelines(json.dumps(value, ensure_ascii=False) + "\n" for value in values)
     assert list(read(text.getvalue(), suffix).values()) == rows
+
+
+def workbook(cells=(), dimension=None):
+    """Three rows, and these other cells. A cell whose value is None is only formatted."""
+    book = openpyxl.Workbook()
+    for row in (["a", "b"], [1, "x"], [2.5, None]):
+        book.active.append(row)
+    for name, value in dict(cells).items():
+        book.active[name] = value
+        book.active[name].font = Font(bold=True)
+    book.create_sheet()["XFD1048576"] = "Other sheets are not read."
+    saved, edited = io.BytesIO(), io.BytesIO()
+    book.save(saved)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(edited, "w") as new:
+        for name in old.namelist():
+            data = old.read(name)
+            if dimension is not None:
+                data = re.sub(b"<dimension [^>]*>", dimension, data)
+            new.writestr(name, data)
+    return edited.getvalue()
+
+
+CLEAN = {"row 2": {"a": "1", "b": "x"}, "row 3": {"a": "2.5", "b": ""}}
+
+
+@pytest.mark.parametrize("blank", [None, "", " \xa0\n"])
+@pytest.mark.parametrize("cell", ["XFD1048576", "A1048576", "XFD1", "XFD2"])
+def test_a_far_blank_cell_changes_nothing(read, cell, blank):
+    assert read(workbook({cell: blank}), ".xlsx") == CLEAN
+
+
+@pytest.mark.parametrize("size", ["A1", "B2:B2", "A1:XFD1048576", "nonsense", None])
+def test_a_sheets_declared_size_is_not_trusted(read, size):
+    dimension = f'<dimension ref="{size}"/>'.encode() if size else b""
+    assert read(workbook(dimension=dimension), ".xlsx") == CLEAN
+
+
+@pytest.mark.parametrize("cell", ["XFD1048576", "XFD2", "C900000"])
+def test_a_far_value_outside_the_columns_is_named(read, cell):
+    with pytest.raises(UsageError, match=f"cell {cell} has a value, but its column has no name"):
+        read(workbook({cell: 0}), ".xlsx")
+
+
+def test_a_far_row_or_column_is_read(read):
+    rows = read(workbook({"XFD1": "c", "XFD1048576": "z"}), ".xlsx")
+    assert list(rows) == ["row 2", "row 3", "row 1048576"]
+    assert rows["row 1048576"] == {"a": "", "b": "", "c": "z"}
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (0.1 + 0.2, "0.3"),
+        (True, "True"),
+        (date(2024, 1, 2), "2024-01-02"),
+        (datetime(2024, 1, 2, 3, 4), "2024-01-02 03:04:00"),
+        ("one_x000D_\ntwo", "one\r\ntwo"),
+        ("tile_x0100_y0200.png", "tile_x0100_y0200.png"),
+        ("#N/A", ""),
+    ],
+)
+def test_a_sheets_values_become_text(read, value, text):
+    assert read(workbook({"B2": value}), ".xlsx")["row 2"]["b"] == text
+
+
+def test_a_sheet_may_have_the_index_of_pandas(read):
+    assert read(workbook({"A1": None, "A3": 2, "B3": "y"}), ".xlsx") == {
+        "row 2": {"b": "x"},
+        "row 3": {"b": "y"},
+    }
