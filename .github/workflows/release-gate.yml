@@ -9,13 +9,14 @@ on:
         description: The model to gate
         required: true
       baseline:
-        description: The baseline's name (by default, the model's)
+        description: The baseline's name (by default, as configured, or else the model's)
       gate:
-        description: certify also fails unless any drop is shown to be within the tolerance
+        description: certify passes only a drop that is shown to be within the tolerance, so it needs one
         type: choice
-        options: [regression, certify]
+        options: [as configured, regression, certify]
+        default: as configured
       tolerance:
-        description: The drop to accept, in points
+        description: The drop to accept, in points (by default, as configured)
   workflow_call:
     inputs:
       model:
@@ -57,7 +58,13 @@ jobs:
           backend: api
           workers: 4
           extras: video
-        # An empty URL stops the run. An empty option is left to pytest's configuration.
+          # An input that was given beats all of pytest's configuration. Any other adds nothing.
+          args: |
+            --pb-model=${{ inputs.model }}
+            ${{ inputs.baseline && format('--pb-baseline={0}', inputs.baseline) || '' }}
+            ${{ inputs.gate && inputs.gate != 'as configured' && format('--pb-gate={0}', inputs.gate) || '' }}
+            ${{ inputs.tolerance && format('--pb-tolerance={0}', inputs.tolerance) || '' }}
+        # An empty URL stops the run.
         env:
           PB_API_BASE: ${{ vars.PB_API_BASE }}
           PB_API_KEY: ${{ secrets.PB_API_KEY }}
@@ -65,9 +72,6 @@ jobs:
           PB_JUDGE_BASE: ${{ vars.PB_JUDGE_BASE }}
           PB_JUDGE_KEY: ${{ secrets.PB_JUDGE_KEY }}
           PB_JUDGE_MODEL: ${{ vars.PB_JUDGE_MODEL }}
-          PB_BASELINE: ${{ inputs.baseline }}
-          PB_GATE: ${{ inputs.gate }}
-          PB_TOLERANCE: ${{ inputs.tolerance }}
       - name: Require a gated run
         if: steps.pbench.outputs.verdict != 'passed'
         run: |

@@ -8,7 +8,7 @@ on:
         description: The model to gate
         required: true
       baseline:
-        description: The baseline's name (by default, the model's)
+        description: The baseline's name (by default, as configured, or else the model's)
   workflow_call:
     inputs:
       model:
@@ -44,9 +44,15 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/pbench
         with:
+          backend: api
+          workers: 4
           shard: ${{ matrix.index }}/${{ strategy.job-total }}
           artifact: pbench-shard-${{ matrix.index }}
           extras: video
+          # An input that was given beats all of pytest's configuration. Any other adds nothing.
+          args: |
+            --pb-model=${{ inputs.model }}
+            ${{ inputs.baseline && format('--pb-baseline={0}', inputs.baseline) || '' }}
         env:
           PB_API_BASE: ${{ vars.PB_API_BASE }}
           PB_API_KEY: ${{ secrets.PB_API_KEY }}
@@ -54,7 +60,6 @@ jobs:
           PB_JUDGE_BASE: ${{ vars.PB_JUDGE_BASE }}
           PB_JUDGE_KEY: ${{ secrets.PB_JUDGE_KEY }}
           PB_JUDGE_MODEL: ${{ vars.PB_JUDGE_MODEL }}
-          PB_BASELINE: ${{ inputs.baseline }}
 
   gate:
     needs: shard

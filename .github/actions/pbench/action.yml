@@ -6,11 +6,13 @@ description: >-
 
 inputs:
   backend:
-    description: api, local, replay, blind or package.module:factory.
-    default: api
+    description: >-
+      api, local, replay, blind or package.module:factory. By default, the one that the project
+      configures, or else api.
+    default: ""
   workers:
-    description: The number of pytest workers.
-    default: "4"
+    description: The number of pytest workers. By default, as the project configures.
+    default: ""
   args:
     description: More arguments for pytest, one on each line. No shell reads them.
     default: ""
@@ -76,18 +78,44 @@ runs:
         key: pbench-${{ inputs.artifact }}-${{ hashFiles('baselines/**') }}
         restore-keys: pbench-${{ inputs.artifact }}-
 
+    - id: configured
+      name: Find the project's backend
+      if: inputs.merge == '' && inputs.backend == ''
+      shell: python
+      env:
+        MORE: ${{ inputs.args }}
+      run: |
+        import os, sys, pytest
+
+        class Reader:
+            @pytest.hookimpl(tryfirst=True)
+            def pytest_cmdline_main(self, config):
+                given = config.getoption("pb_backend") or os.environ.get("PB_BACKEND")
+                backend = given or config.getini("pb_backend") or "api"
+                if backend in ("blind", "local", "replay") and "PB_API_BASE" in os.environ:
+                    sys.exit(
+                        f"The project's backend is {backend}, which does not call the endpoint in "
+                        "PB_API_BASE. Set the action's backend input to the one to gate."
+                    )
+                with open(os.environ["GITHUB_OUTPUT"], "a") as outputs:
+                    print(f"backend={backend}", file=outputs)
+                return 0
+
+        args = [line.strip() for line in os.environ["MORE"].splitlines() if line.strip()]
+        sys.exit(pytest.main(args, [Reader()]))
+
     - id: gate
       name: Gate the model
       if: inputs.merge == ''
       shell: bash
       env:
-        BACKEND: ${{ inputs.backend }}
+        BACKEND: ${{ inputs.backend || steps.configured.outputs.backend }}
         WORKERS: ${{ inputs.workers }}
         MORE: ${{ inputs.args }}
         SHARD: ${{ inputs.shard }}
         OUT: ${{ runner.temp }}/pbench/${{ inputs.artifact }}
       run: |
-        args=(--pb-backend="$BACKEND" --numprocesses="$WORKERS" ${SHARD:+"--pb-shard=$SHARD"})
+        args=(--pb-backend="$BACKEND" ${WORKERS:+"--numprocesses=$WORKERS"} ${SHARD:+"--pb-shard=$SHARD"})
         while read -r arg; do
           if [ -n "$arg" ]; then args+=("$arg"); fi
         done <<< "$MORE"

@@ -55,7 +55,10 @@ jobs:
           PB_JUDGE_BASE: ${{ vars.PB_JUDGE_BASE }}
           PB_JUDGE_MODEL: ${{ vars.PB_JUDGE_MODEL }}
           PB_JUDGE_KEY: ${{ secrets.PB_JUDGE_KEY }}
-        run: pytest --pb-backend=api -n 4 --pb-out=.pbench/ci --junitxml=.pbench/ci/junit.xml
+        # As a flag, the variable's model also beats a pb_model in pytest's configuration.
+        run: |
+          pytest --pb-backend=api -n 4 ${PB_API_MODEL:+"--pb-model=$PB_API_MODEL"} \
+            --pb-out=.pbench/ci --junitxml=.pbench/ci/junit.xml
       - name: Require a gated run
         shell: python
         run: |
