@@ -20,8 +20,6 @@ from typing import Any
 import httpcore2
 import httpx2
 
-_TLS_RECORD_BYTES = 2**14
-
 _deadline: ContextVar[float] = ContextVar("deadline")
 
 
@@ -91,28 +89,26 @@ def _close_unused(outcome: Future[httpcore2.NetworkStream]) -> None:
 
 
 class _Stream(httpcore2.NetworkStream):
-    def __init__(self, stream: httpcore2.NetworkStream, *, is_tls: bool = False) -> None:
-        self._stream, self._is_tls = stream, is_tls
+    def __init__(self, stream: httpcore2.NetworkStream, tls_layers: int = 0) -> None:
+        self._stream, self._tls_layers = stream, tls_layers
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         return self._stream.read(max_bytes, _seconds_left(timeout, httpcore2.ReadTimeout))
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        if self._tls_layers > 1:  # Through an HTTPS proxy, the socket has only the outer layer.
+            self._stream.write(buffer, _seconds_left(timeout, httpcore2.WriteTimeout))
+            return
         # The stream's own `write` starts the timeout anew whenever the peer takes some bytes.
-        # A TLS record and a plain `sendall` each have one timeout in all.
-        if self._is_tls:
-            for start in range(0, len(buffer), _TLS_RECORD_BYTES):
-                record = buffer[start : start + _TLS_RECORD_BYTES]
-                self._stream.write(record, _seconds_left(timeout, httpcore2.WriteTimeout))
-        elif buffer:
-            socket = self._stream.get_extra_info("socket")
-            try:
+        socket, rest = self._stream.get_extra_info("socket"), memoryview(buffer)
+        try:
+            while rest:
                 socket.settimeout(_seconds_left(timeout, httpcore2.WriteTimeout))
-                socket.sendall(buffer)
-            except TimeoutError as error:
-                raise httpcore2.WriteTimeout(error) from error
-            except OSError as error:
-                raise httpcore2.WriteError(error) from error
+                rest = rest[socket.send(rest) :]
+        except TimeoutError as error:
+            raise httpcore2.WriteTimeout(error) from error
+        except OSError as error:
+            raise httpcore2.WriteError(error) from error
 
     def start_tls(
         self,
@@ -126,7 +122,7 @@ class _Stream(httpcore2.NetworkStream):
         except BaseException:
             self.close()  # No connection owns the socket yet.
             raise
-        return _Stream(stream, is_tls=True)
+        return _Stream(stream, self._tls_layers + 1)
 
     def close(self) -> None:
         self._stream.close()
