@@ -1,8 +1,7 @@
-"""A model's files from the Hugging Face Hub, or from its cache when the Hub is out of reach."""
+"""A model's files from the Hugging Face Hub, or from its cache when offline."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -39,12 +38,14 @@ def fetch(name: str, revision: str | None, *, code: bool) -> Path:
                 f"is out of reach ({_cause(error)}). Connect once to download it, or give "
                 "--pb-model a folder."
             ) from error
-        if revision != cached.parent.name and not isinstance(error, errors.OfflineModeIsEnabled):
-            print(
-                f"pbench: the Hugging Face Hub is out of reach ({_cause(error)}). Using the cached "
-                f'commit {cached.parent.name[:12]} of "{name}", which may not be the newest.',
-                file=sys.stderr,
-            )
+        commit = cached.parent.name
+        # A branch may have moved, and the old checkpoint would pass the gate in its place.
+        if revision != commit and not isinstance(error, errors.OfflineModeIsEnabled):
+            raise UsageError(
+                f'Model "{name}": the Hugging Face Hub is out of reach ({_cause(error)}), so the '
+                f"cached commit {commit[:12]} may not be the newest. Run again, or set "
+                "HF_HUB_OFFLINE=1 to test that commit."
+            ) from error
         return cached.parent
 
     needed = _needed([file.rfilename for file in info.siblings or ()], code=code)
