@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from pbench_fixtures.backends.quirks import FAILED_PREDICTION, finish_of
+from pbench_fixtures.backends.failed_calls import is_failed_call
+from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.requests import Coordinates, Reply, first_repeat, repeat_id
 from pbench_fixtures.core.text import one_line
@@ -136,8 +137,10 @@ def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
     is_blank = isinstance(value, Cell) and not value and not (stated or reason)
     if is_blank or (value is None and finish in ("stop", None)):
         return _Prediction(place, None, "the row has no prediction")
-    if (text := _text(value)).lstrip().startswith(FAILED_PREDICTION):
-        return _Prediction(place, None, f"the row records an error ({one_line(text, 300)})")
+    text = _text(value)
+    if is_failed_call(text, finished=bool(stated)):
+        cause = f"the prediction is the error of a failed call ({one_line(text, 300)})"
+        return _Prediction(place, None, cause)
     reply = Reply(text, finish or "stop", finish_reason="" if finish else reason)
     return _Prediction(place, replace(reply, coordinates=_coordinates(fields)))
 
