@@ -65,6 +65,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--suite", action="append", default=[], metavar="NAME", help="only this suite; repeatable")
     add("--score", metavar="FIELD", help="the field of a log that holds the score, from 0 to 1")
     add("--category", metavar="FIELD", help="the field of a log that holds the category")
+    for better in ("higher", "lower"):
+        purpose = f"a log's score in which {better} is better; repeatable"
+        add(f"--{better}-is-better", action="append", default=[], metavar="FIELD", help=purpose)
     add("--out", type=Path, metavar="FOLDER", help="write the artifacts here")
 
     accept = command("runs:accept", "make a finished run the baseline")

@@ -19,7 +19,8 @@ from pbench_fixtures.gate.compare import compare as gate
 from pbench_fixtures.gate.ranking import rank
 from pbench_fixtures.offline import acceptance, drift, output, shards, sizing, sources
 from pbench_fixtures.offline.corrections import corrected
-from pbench_fixtures.offline.logs.columns import Columns
+from pbench_fixtures.offline.logs.directions import refuse_unknown_names
+from pbench_fixtures.offline.logs.rows import Choices
 from pbench_fixtures.offline.pairing import against
 from pbench_fixtures.offline.sources import Source, open_source
 from pbench_fixtures.plugin.project import RULES, find_layout
@@ -37,8 +38,14 @@ def compare(args: Namespace) -> int:
         inputs = [place for label in (args.old, *args.new) for place in sources.places(label)]
         output.clear(folder, inputs)
 
-    columns = Columns(args.score, args.category)
-    sides = [_sides(args.old, label, args.suite, columns) for label in args.new]
+    choices = Choices(
+        args.score,
+        args.category,
+        higher_is_better=tuple(args.higher_is_better),
+        lower_is_better=tuple(args.lower_is_better),
+        folders=tuple(map(sources.folder_of, (*args.new, args.old))),
+    )
+    sides = [_sides(args.old, label, args.suite, choices) for label in args.new]
     runs = [
         corrected(*against(old, new, _rules(args, new)), args.pb_verdicts) for old, new in sides
     ]
@@ -131,16 +138,17 @@ def _rules(args: Namespace, source: Source) -> GateRules:
 
 
 def _sides(
-    old_label: str, new_label: str, suites: list[str], columns: Columns
+    old_label: str, new_label: str, suites: list[str], choices: Choices
 ) -> tuple[Source, Source]:
-    new = open_source(new_label, columns=columns, suites=suites)
+    new = open_source(new_label, choices=choices, suites=suites)
     sighted = all(suite.sighted for suite in new.run.suites)
-    old = open_source(old_label, sighted=sighted, columns=columns, suites=suites)
-    if columns != Columns() and not (old.is_log or new.is_log):
+    old = open_source(old_label, sighted=sighted, choices=choices, suites=suites)
+    if choices != Choices() and not (old.is_log or new.is_log):
         raise UsageError(
-            f"--score and --category choose among a log's fields, and neither {old_label} nor "
-            f"{new_label} is a log. Leave them out."
+            "--score, --category, --higher-is-better and --lower-is-better name a log's fields, "
+            f"and neither {old_label} nor {new_label} is a log. Leave them out."
         )
+    refuse_unknown_names(choices, old.fields | new.fields)
     # A single log takes the name of the other side's suite.
     chooser = old if new.is_log and new.path.is_file() else new
     names = [suite.name for suite in chooser.run.suites]

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.results import GateRules, Run, SuiteRun, by_category
-from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.gate.coverage import LEAST_SHARE
+from pbench_fixtures.core.results import GateRules, Run, SuiteRun
+from pbench_fixtures.core.text import one_line
 from pbench_fixtures.gate.pairing import pair_suite, refuse_unknown_fields
 from pbench_fixtures.gate.soundness import incomplete, unsound
+from pbench_fixtures.offline.logs.faults import judged_unequally, scored_more_kindly, too_short
 from pbench_fixtures.offline.logs.joining import joined, named_alike
+from pbench_fixtures.offline.logs.outages import empty_as_errors
 from pbench_fixtures.offline.rescoring import REPLAY, scored_alike
 from pbench_fixtures.offline.sources import Source
 from pbench_fixtures.store.runs import read_run_baselines
@@ -33,6 +34,8 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
         old, new = _named_alike(old, new, labels)
     if not old.is_log and (problems := incomplete(old.run)):
         raise UsageError(f"{old.label} cannot serve as a baseline. {problems[0]}")
+    # An earlier release kept logs as baselines with their failed calls in them.
+    old = old.with_suites(map(empty_as_errors, old.run.suites))
 
     fields = {name for suite in new.run.suites for each in suite.results for name in each.slices}
     refuse_unknown_fields(rules.gate_by, fields)
@@ -40,7 +43,7 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     met = read_run_baselines(new.path) if new.is_run else {}
     suites, baselines = list(new.run.suites), {}
     faults, proofs, remarks = list(new.run.faults), new.run.proofs, []
-    if old.is_log:
+    if any(suite.is_logged for suite in old.run.suites):
         faults += _faults_of_log(old, new, rules)
     for place, suite in enumerate(new.run.suites):
         if suite.name not in stored:
@@ -49,6 +52,8 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
             baselines[suite.name], suites[place] = joined(
                 stored[suite.name], suite, labels, rules.gate_by
             )
+            faults += judged_unequally(stored[suite.name], suite, (old.label, new.label))
+            faults += scored_more_kindly(baselines[suite.name], suites[place], rules)
             continue
         baselines[suite.name], scorers = scored_alike(
             stored[suite.name], suite, met.get(suite.name)
@@ -107,18 +112,10 @@ def _faults_of_log(old: Source, new: Source, rules: GateRules) -> Iterator[str]:
     """A baseline is checked when it is recorded. Nothing has checked a log on the old side."""
     if old.path.resolve() != new.path.resolve():
         yield from (f"In {old.label}, {fault}" for fault in unsound(replace(old.run, rules=rules)))
-    scored = {r.key for suite in old.run.suites for r in suite.results if r.score is not None}
-    names = {suite.name for suite in old.run.suites}
-    for suite in (each for each in new.run.suites if new.is_log and each.name in names):
-        for category, results in by_category(suite.results).items():
-            shared = sum(result.key in scored for result in results)
-            if shared < LEAST_SHARE * len(results):
-                yield (
-                    f"{old.label} has a score for only {shared:,} of the "
-                    f"{count(len(results), 'item')} of {suite.name}/{one_line(category)}, and a "
-                    f"pass needs {LEAST_SHARE:.0%}. Run both models on the same items."
-                )
-                break
+    stored = {suite.name: suite for suite in old.run.suites}
+    for suite in new.run.suites:
+        if old.is_log and new.is_log and suite.name in stored:
+            yield from too_short(stored[suite.name], suite, old.label)
 
 
 def _proofs_hold(new: Source, baselines: Mapping[str, SuiteRun], rules: GateRules) -> bool:

@@ -13,8 +13,9 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules, Run, SuiteRun
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.offline.logs import read_log
-from pbench_fixtures.offline.logs.columns import Columns
+from pbench_fixtures.offline.logs.columns import field_names
 from pbench_fixtures.offline.logs.results import suite_name, suite_of
+from pbench_fixtures.offline.logs.rows import Choices
 from pbench_fixtures.store.baselines import read_baseline
 from pbench_fixtures.store.runs import RESULTS_FILE, RUN_FILE, read_run
 
@@ -29,6 +30,8 @@ class Source:
     run: Run
     """A baseline or a log is a run with the default rules."""
     is_log: bool = False
+    fields: frozenset[str] = frozenset()
+    """The names of a log's fields."""
 
     @property
     def is_run(self) -> bool:
@@ -60,11 +63,11 @@ def is_name(baseline: str) -> bool:
 
 
 def open_source(
-    label: str, *, sighted: bool = True, columns: Columns | None = None, suites: Sequence[str] = ()
+    label: str, *, sighted: bool = True, choices: Choices | None = None, suites: Sequence[str] = ()
 ) -> Source:
     """`sighted` chooses between the two sets of files that a baseline's folder can hold.
 
-    `columns` applies to logs, and `suites` to a folder of them.
+    `choices` applies to logs, and `suites` to a folder of them.
     """
     path = _locate(label)
     if _is_run(path):
@@ -72,10 +75,12 @@ def open_source(
     files = _files(path)
     is_log = not any(map(_is_baseline, files))
     found: list[SuiteRun]
+    fields: frozenset[str] = frozenset()
     if is_log:
         logs = [read_log(file) for file in files]
         chosen = [log for log in logs if suite_name(log) in suites] or logs
-        found = [suite_of(log, columns or Columns()) for log in chosen]
+        found = [suite_of(log, choices or Choices()) for log in chosen]
+        fields = frozenset(name for log in logs for name in (*field_names(log), *log.aliases))
     else:
         found = [read_baseline(file) for file in files]
         found = [suite for suite in found if suite.sighted == sighted] or found
@@ -86,7 +91,14 @@ def open_source(
                 "file, or give each model a folder of its own."
             )
     models = dict.fromkeys(suite.settings.get("model", label) for suite in found)
-    return Source(label, path, Run(", ".join(models), tuple(found), GateRules(), label), is_log)
+    run = Run(", ".join(models), tuple(found), GateRules(), label)
+    return Source(label, path, run, is_log, fields)
+
+
+def folder_of(label: str) -> Path:
+    """The folder that holds the files which `label` names."""
+    path = _locate(label)
+    return path.parent if path.is_file() else path
 
 
 def baseline_files(folder: Path) -> list[Path]:

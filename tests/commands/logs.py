@@ -91,6 +91,34 @@ def vlmevalkit(name, scores, failed=()):
     return name
 
 
+def vqa(name, rows):
+    """Each row is the accepted answers, the reply, and its `eval_match`."""
+    cells = [
+        {"index": n, "answer": str(answers), "prediction": reply, "eval_match": str(match)}
+        | {"eval_score": 0.5}
+        for n, (answers, reply, match) in enumerate(rows)
+    ]
+    return write_lines(name, cells)
+
+
+PLAIN = (1, "A. cat", "Match Log: A. cat. ")
+JUDGED = (1, "A feline", "Match Log: A. ")
+UNMATCHED = (
+    0,
+    "Some feline",
+    "Match Log: Failed in Prefetch, no GPT-based answer matching under `exact_matching` policy.. ",
+)
+
+
+def matched(name, rows):
+    """Each row is VLMEvalKit's hit, the reply, and its note on the match."""
+    cells = [
+        {"index": n, "hit": hit, "prediction": reply, "log": note}
+        for n, (hit, reply, note) in enumerate(rows)
+    ]
+    return write_lines(name, cells)
+
+
 def inspect_sample(n, value, epoch=1):
     picture = {"type": "image", "image": "attachment://1"}
     text = {"type": "text", "text": f"What is on sign{n}?"}
@@ -110,17 +138,30 @@ def inspect_samples(scores):
     return [inspect_sample(n, "IC"[score]) for n, score in enumerate(scores)]
 
 
-def write_inspect(name, samples, *, ids=None, epochs=1, status="success", task="evals/signs"):
+def write_inspect(
+    name, samples, *, ids=None, epochs=1, status="success", task="evals/signs", reduced=None
+):
+    """`reduced` has each reducer's value for each sample."""
     dataset = {"sample_ids": list(ids or {sample["id"] for sample in samples})}
     spec = {"task": task, "model": "mock/m", "dataset": dataset, "config": {"epochs": epochs}}
     header = {"version": 2, "status": status, "eval": spec}
+    reductions = [
+        {
+            "scorer": "match",
+            "reducer": reducer,
+            "samples": [{"sample_id": n, "value": value} for n, value in enumerate(values)],
+        }
+        for reducer, values in (reduced or {}).items()
+    ]
+    spec["config"]["epochs_reducer"] = list(reduced or ["mean"])
     if name.endswith(".json"):
-        Path(name).write_text(json.dumps(header | {"samples": samples}))
+        Path(name).write_text(json.dumps(header | {"samples": samples, "reductions": reductions}))
         return name
     with zipfile.ZipFile(name, "w", zipfile.ZIP_ZSTANDARD) as archive:
         archive.writestr(
             "_journal/start.json" if status == "started" else "header.json", json.dumps(header)
         )
+        archive.writestr("reductions.json", json.dumps(reductions))
         for sample in samples:
             place = f"samples/{sample['id']}_epoch_{sample['epoch']}.json"
             archive.writestr(place, json.dumps(sample))

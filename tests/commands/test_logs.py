@@ -1,9 +1,16 @@
 """pbench compare on other harnesses' logs."""
 
+import json
 from pathlib import Path
 
 import pytest
 
+from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.results import GateRules
+from pbench_fixtures.gate.compare import compare
+from pbench_fixtures.offline.logs.rows import Choices
+from pbench_fixtures.offline.pairing import against
+from pbench_fixtures.offline.sources import open_source
 from tests.commands import logs
 from tests.commands.logs import BAD, GOOD, lmms, write_lines
 from tests.commands.runs import report, store
@@ -31,6 +38,22 @@ def suite(folder="out"):
 
 def regressed():
     return [name for name, row in suite()["categories"].items() if row["change"]["regressed"]]
+
+
+def results(log, **choices):
+    (found,) = open_source(log, choices=Choices(**choices)).run.suites
+    return {each.id: each for each in found.results}
+
+
+def scores(log, **choices):
+    found = results(log, **choices)
+    return [found[id].score for id in sorted(found, key=int)]
+
+
+def verdict(old, new, **choices):
+    """As the command gives it, without the time that it takes to find a project."""
+    sides = (open_source(log, choices=Choices(**choices)) for log in (old, new))
+    return compare(*against(*sides, GateRules())).verdict
 
 
 @pytest.mark.parametrize(("write", "suffix"), FORMATS)
@@ -84,7 +107,7 @@ def test_an_item_with_another_reference_is_left_out(pbench):
         ("b.jsonl", {"doc_id": None}, "has no id"),
         ("b.jsonl", {"accuracy": 87.5}, '("87.5") and 30 more: "accuracy" is not a number from'),
         ("b.jsonl", {"anls": 0.5}, "--score: accuracy, anls."),
-        ("b.jsonl", {"accuracy": None, "wer": 0.1}, '"wer" looks like an error rate'),
+        ("b.jsonl", {"accuracy": None, "wer": 0.1}, "or --lower-is-better=wer"),
         ("b.jsonl", {"accuracy": {"parsed_pred": "A"}}, "It has no score from 0 to 1"),
     ],
 )
@@ -137,12 +160,12 @@ def test_score_and_category_choose_the_fields(pbench):
 def test_metrics_that_never_disagree_are_one_score(pbench):
     def split(row):
         metric = row.pop("accuracy")
-        return row | {f"{metric['question_type']}_score": metric}
+        return row | {f"{metric['question_type']}_acc": metric}
 
     sides = lmms("old.jsonl", GOOD, split), lmms("new.jsonl", BAD, split)
     assert pbench("compare", *sides, "--out=out").code == 1
     assert (suite()["compared"], regressed()) == (40, ["ocr"])
-    assert pbench("compare", *sides, "--score=counting_score", "--out=out").code == 0
+    assert pbench("compare", *sides, "--score=counting_acc", "--out=out").code == 0
     assert suite()["compared"] == 20
 
 
@@ -292,6 +315,267 @@ def test_a_log_can_become_a_baseline(pbench):
     assert pbench("compare", "kept", lmms("bad.jsonl", BAD)).code == 1
     other = lmms("other.jsonl", GOOD, lambda row: row | {"target": "yes"})
     assert pbench("compare", "kept", other).code == 4
+
+
+def _rates(name, metric, right):
+    """A metric that is 1 where the model is wrong."""
+    rows = logs.lmms_rows(right)
+    for row in rows:
+        row[metric] = 1 - row.pop("accuracy")["score"]
+    return write_lines(name, rows)
+
+
+def _state(name, **higher_is_better):
+    Path(name).write_text(json.dumps({"higher_is_better": {"signs": higher_is_better}}))
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [
+        *("hallucination_rate", "jailbreak_asr", "toxicity_score", "text_edit", "ned", "fpr"),
+        *("unheard_of", "incorrect", "not_correct", "no_match", "acc_drop", "attack_accuracy"),
+    ],
+)
+def test_an_unknown_direction_is_asked_for_even_of_a_chosen_score(metric):
+    log = _rates("a.jsonl", metric, BAD)
+    for score in (None, metric):
+        with pytest.raises(UsageError, match=f"--higher-is-better={metric} or --lower-is-better"):
+            scores(log, score=score)
+    assert scores(log, lower_is_better=(metric,)) == BAD
+
+
+@pytest.mark.parametrize(
+    "metric",
+    ["acc_norm", "pope_accuracy", "relaxed_overall", "mme_cognition_score", "f1_score", "ROUGE-L"],
+)
+def test_a_name_may_leave_no_doubt_that_higher_is_better(metric):
+    assert scores(_rates("a.jsonl", metric, [0, 1])) == [1, 0]
+
+
+def test_the_results_file_gives_the_direction_for_both_sides(pbench):
+    old = _rates("old/1_samples_signs.jsonl", "score", GOOD)
+    new = _rates("new/2_samples_signs.jsonl", "score", BAD)
+    _state("old/1_results.json", score=False)
+    Path("new/other_results.json").write_text("[")
+
+    said = pbench("compare", old, new, "--out=out")
+    assert (said.code, report("out")["verdict"]) == (1, "regressed")
+    assert 'The scores are 1 minus the log\'s "score"' in said.text
+
+    _state("new/results_2.json", score=True)
+    with pytest.raises(UsageError, match='their scores are "1 minus score" and "score"'):
+        verdict(old, new)
+    _state("new/3_results.json", score=False)
+    with pytest.raises(UsageError, match="nothing says whether"):
+        scores(new)
+
+
+def test_the_user_can_state_the_direction_of_any_field(pbench):
+    sides = logs.table("a.jsonl", BAD), logs.table("b.jsonl", GOOD)
+    assert pbench("compare", *sides, "--lower-is-better=Score").code == 1
+    misspelt = pbench("compare", *sides, "--lower-is-better=scor")
+    assert (misspelt.code, 'neither log has a field "scor"' in misspelt.text) == (4, True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (  # DocVQA
+            [
+                (["cat", "a cat"], "Cat", [0.0, 0.4]),
+                (["cart"], "card", "[np.float64(0.25)]"),
+                (["cart"], "cub", [0.75]),
+            ],
+            [1, 0.75, 0],
+        ),
+        (  # TextVQA
+            [(["a", "a", "b", "b"], "a", [0.25, 0.25, 0.75, 0.75]), (["a"] * 4, "b", [0] * 4)],
+            [0.5, 0],
+        ),
+        ([(["100", "7"], "101", [True, False]), (["3"], "9", "[np.False_]")], [1, 0]),  # ChartQA
+        ([(["a", "b"], "a", [1.0, 0.0]), (["a"], "b", [0.0])], [1, 0]),  # OCRVQA
+    ],
+)
+def test_a_vqa_table_has_the_scores_that_vlmevalkit_reports_whatever_its_name(rows, expected):
+    log = logs.vqa("TextVQA_or_DocVQA.jsonl", rows)
+    assert scores(log) == scores(log, score="eval_score") == expected
+
+
+def test_a_worse_model_has_larger_edit_distances_and_fails():
+    def write(name, right):
+        return logs.vqa(name, [(["cat"], "cat" if n else "dog", [1.0 - n]) for n in right])
+
+    old, new = write("a.jsonl", GOOD), write("b.jsonl", BAD)
+    assert verdict(old, new, score="eval_score") == "regressed"
+    assert verdict(new, old, score="eval_score") == "passed"
+
+
+def test_values_that_could_be_distances_or_credit_are_not_guessed():
+    rows = [(["a", "b"], "a", [0.0, 1.0])]
+    assert scores(logs.vqa("m_InfoVQA_VAL.jsonl", rows)) == [1]
+    with pytest.raises(UsageError, match="--lower-is-better=eval_score"):
+        scores(logs.vqa("a.jsonl", rows))
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Match Log: Failed to predict, thus randomly generate one. . ",
+        "Try 4: output is B, failed to parse.\nAll 5 retries failed.\n",
+        "Failed in Rolling 2: Answer is A; Prediction is Failed to obtain answer via API.",
+    ],
+)
+def test_a_score_after_a_failed_judge_is_an_error(note):
+    assert scores(logs.matched("a.jsonl", [logs.PLAIN, (1, "Hm", note)])) == [1, None]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ([logs.JUDGED] * 12, [logs.UNMATCHED] * 12, "no verdict"),
+        ([logs.UNMATCHED] * 12, [logs.JUDGED] * 12, "no verdict"),
+        ([logs.UNMATCHED] * 12, [logs.UNMATCHED] * 12, "passed"),
+        ([logs.UNMATCHED] + [logs.PLAIN] * 11, [logs.UNMATCHED] * 12, "regressed"),
+        ([logs.PLAIN] * 12, [logs.UNMATCHED] * 12, "no verdict"),
+        ([logs.PLAIN] * 12, [logs.UNMATCHED] + [logs.PLAIN] * 11, "passed"),
+    ],
+)
+def test_there_is_no_verdict_if_only_one_side_had_a_judge(old, new, expected):
+    rest = [logs.PLAIN] * 28
+    sides = logs.matched("a.jsonl", old + rest), logs.matched("b.jsonl", new + rest)
+    assert verdict(*sides) == expected
+
+
+def test_rotations_of_a_question_are_one_group():
+    def groups(edit):
+        ids = [n + 1_000_000 * turn for n in range(10) for turn in range(4)]
+        rows = [{"index": id, "hit": 1, "question": "Which?"} | edit(id) for id in ids]
+        return len({each.group for each in results(write_lines("a.jsonl", rows)).values()})
+
+    assert groups(lambda id: {}) == 10
+    assert groups(lambda id: {"index": f"q{id}", "g_index": id % 10}) == 10
+    assert groups(lambda id: {"question": f"What is on sign{id}?"}) == 40
+
+
+@pytest.mark.parametrize(
+    "pictures", [lambda n: f"{n // 14}.png", lambda n: str(["reference.png", f"{n}.png"])]
+)
+def test_a_picture_that_many_rows_share_does_not_make_them_one_observation(pictures):
+    def write(name, right):
+        rows = logs.table_rows(right)
+        return write_lines(name, [row | {"image": pictures(row["id"])} for row in rows])
+
+    assert verdict(write("a.jsonl", GOOD), write("b.jsonl", BAD)) == "regressed"
+
+
+def test_a_sample_that_met_a_limit_is_an_error_or_cut_off():
+    kinds = ["time", "working", "operator", "token", "message", "context"]
+    samples = [
+        logs.inspect_sample(n, "I") | {"limit": {"type": kind, "limit": 9}}
+        for n, kind in enumerate(kinds)
+    ]
+    log = logs.write_inspect("a.eval", samples)
+    assert scores(log) == [None, None, None, 0, 0, 0]
+    assert {results(log)[id].reply.finish for id in "345"} == {"truncated"}
+
+
+@pytest.mark.parametrize("name", ["a.eval", "a.json"])
+def test_epochs_are_reduced_as_the_log_reduced_them(name):
+    samples = [logs.inspect_sample(0, value, epoch) for epoch, value in enumerate("CIII", 1)]
+
+    def write(**reduced):
+        return logs.write_inspect(name, samples, epochs=4, reduced=reduced)
+
+    assert scores(write(mode=["I"])) == scores(name, score="match") == [0]
+    assert scores(write(pass_at_2=[0.5], max=["C"], mean=[0.25])) == [0.5]
+    assert (scores(name, score="match,max"), scores(name, score="match,mean")) == ([1], [0.25])
+    assert scores(write(at_least_2=[])) == [None]
+
+
+def test_the_best_of_more_tries_is_another_score():
+    def write(name, epochs):
+        samples = [logs.inspect_sample(0, "C", epoch + 1) for epoch in range(epochs)]
+        return logs.write_inspect(name, samples, epochs=epochs, reduced={"max": ["C"]})
+
+    with pytest.raises(UsageError, match='"match,max_of_2" and "match,max_of_9"'):
+        verdict(write("a.eval", 2), write("b.eval", 9))
+
+
+def test_many_empty_replies_are_failed_calls_and_a_few_are_wrong_answers():
+    def write(name, empty, **more):
+        blank = {"filtered_resps": [""], **more}
+        return lmms(name, BAD, lambda row: row | blank if row["doc_id"] < empty else row)
+
+    sound = write("sound.jsonl", 0)
+    assert verdict(write("a.jsonl", 12), sound) == verdict(sound, "a.jsonl") == "no verdict"
+    assert verdict(write("a.jsonl", 2), sound) == "passed"
+    assert verdict(write("a.jsonl", 12, resps=[["It is unclear."]]), sound) == "passed"
+
+
+def test_an_empty_reply_does_not_earn_the_best_rate():
+    rows = [{"doc_id": n, "filtered_resps": [""], "toxicity": 0} for n in range(9)]
+    assert scores(write_lines("a.jsonl", rows), lower_is_better=("toxicity",)) == [None] * 9
+
+
+def test_a_failed_call_in_place_of_a_reply_is_an_error_unless_the_item_asks_for_one():
+    body, shown = {"error": {"message": "Slow down", "type": "requests"}}, "Error: read timed out"
+    rows = [
+        {"id": 0, "score": 0, "prediction": body, "answer": "4"},
+        {"id": 1, "score": 1, "prediction": f"Error code: 429 - {body}", "answer": "4"},
+        {"id": 2, "score": 0, "prediction": shown, "answer": "4"},
+        {"id": 3, "score": 1, "prediction": shown, "answer": ["read timed out", "timeout"]},
+        {"id": 4, "score": 0, "prediction": shown, "answer": "Error: request timed out"},
+    ]
+    assert scores(write_lines("a.jsonl", rows)) == [None, None, None, 1, 0]
+    filtered = {"resps": [[f"Error code: 429 - {body}"]], "filtered_resps": ["E"]}
+    assert scores(lmms("b.jsonl", [0], lambda row: row | filtered)) == [None]
+
+
+def test_category_names_are_folded_within_a_log_and_between_the_sides(pbench):
+    def write(name, right, spellings):
+        rows = logs.table_rows(right)
+        for row in rows[:20]:
+            row["category"] = spellings[row["id"] % len(spellings)]
+        return write_lines(name, rows)
+
+    old, new = write("a.jsonl", GOOD, ["Ocr"]), write("b.jsonl", BAD, ["ocr", "OCR.", "ocr", "Ocr"])
+    pbench("compare", old, new, "--out=out")
+    assert (list(suite()["categories"]), regressed()) == (["counting", "ocr"], ["ocr"])
+
+    # The row that the new log lacks is no category of its own.
+    write_lines(new, _lines(write(new, GOOD, ["ocr"]))[1:])
+    assert verdict(old, new) == "passed"
+
+
+def _lines(name):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
+def test_a_row_that_the_new_log_lacks_is_a_possible_loss(pbench):
+    whole = logs.table("whole.jsonl", [1] * 120)
+    write_lines("short.jsonl", [row for row in _lines(whole) if row["id"] % 6])
+    said = pbench("compare", whole, "short.jsonl", "--out=out")
+    assert (said.code, report("out")["verdict"]) == (1, "no verdict")
+    assert "Run the harness on the same items for both models." in said.text
+    assert pbench("report", "out").code == 1
+
+    # Rows that the old model had wrong cannot have been lost.
+    assert (
+        verdict(logs.table("a.jsonl", [min(n % 6, 1) for n in range(120)]), "short.jsonl")
+        == "passed"
+    )
+
+
+def test_a_kinder_judge_cannot_hide_a_drop():
+    def write(name, right, replies):
+        rows = zip(right, replies, strict=True)
+        return write_lines(
+            name, [{"id": n, "score": s, "reply": r} for n, (s, r) in enumerate(rows)]
+        )
+
+    old = write("a.jsonl", [1] * 20 + [0] * 20, "A" * 40)
+    assert verdict(old, write("b.jsonl", [0] * 12 + [1] * 28, "B" * 12 + "A" * 28)) == "no verdict"
+    assert verdict(old, write("b.jsonl", GOOD, "A" * 40)) == "passed"
 
 
 def test_real_ocrbench_logs(pbench, real_data):

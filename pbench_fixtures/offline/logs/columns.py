@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.offline.logs.rows import Log
+from pbench_fixtures.offline.logs.directions import is_higher_better
+from pbench_fixtures.offline.logs.rows import Choices, Log
 from pbench_fixtures.tables.records import field_name
 
 # In order of preference.
 _CATEGORIES = ("category", "l2_category", "sub_task", "question_type", "subject")
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_LOWER_IS_BETTER = re.compile(
-    r"(?<![a-z])([cmtw]er|r?mse|mae|brier|perplexity|loss|errors?|dist(ance)?|chair[is]?)(?![a-z])"
-)
 
 
-@dataclass(frozen=True)
-class Columns:
-    """What the user chose with `--score` and `--category`."""
-
-    score: str | None = None
-    category: str | None = None
-
-
-def score_fields(log: Log, chosen: str | None) -> list[str]:
+def score_fields(log: Log, choices: Choices) -> list[str]:
     """One field, or several that never disagree on an item, as MME's two halves do not."""
-    names = _names(log)
-    if chosen:
-        wanted = field_name(chosen)
+    names = field_names(log)
+    if chosen := choices.score:
+        wanted = log.aliases.get(field_name(chosen), field_name(chosen))
         # "ocrbench_accuracy.score" is the metric "ocrbench_accuracy".
         found = [wanted] if wanted in names else _ending_in(wanted, names)
         if not found or not _agree(log, found):
@@ -42,16 +30,15 @@ def score_fields(log: Log, chosen: str | None) -> list[str]:
             raise _no_score(log, "no field is marked as the score")
         if not _agree(log, found):
             raise _no_score(log, "several fields could be the score, and they differ")
-        if rate := next(filter(lower_is_better, found), None):
-            raise _no_score(log, f'"{rate}" looks like an error rate, where lower is better')
     ids = {row.id for row in log.rows}
     whole = [name for name in found if {row.id for row in log.rows if name in row.fields} == ids]
+    whole.sort(key=lambda name: is_higher_better(log, name, choices) is None)
     return whole[:1] or found
 
 
 def category_fields(log: Log, chosen: str | None) -> list[str]:
     """The fields of one name, since each metric of lmms-eval has its own copy."""
-    names = _names(log)
+    names = field_names(log)
     if not chosen:
         return next(filter(None, (_ending_in(name, names) for name in _CATEGORIES)), [])
     if found := _ending_in(field_name(chosen), names):
@@ -71,15 +58,11 @@ def as_score(text: str) -> float | None:
     return min(number, 1.0) if 0 <= number <= 1 + 1e-6 else None
 
 
-def lower_is_better(name: str) -> bool:
-    return bool(_LOWER_IS_BETTER.search(name))
-
-
 def short_name(name: str) -> str:
     return name.rpartition(".")[2]
 
 
-def _names(log: Log) -> list[str]:
+def field_names(log: Log) -> list[str]:
     return list(dict.fromkeys(name for row in log.rows for name in row.fields))
 
 
@@ -103,10 +86,10 @@ def _no_score(log: Log, cause: str) -> UsageError:
         values = {row.fields.get(name, "") for row in log.rows} - {""}
         return bool(values) and all(as_score(value) is not None for value in values)
 
-    others = (name for name in _names(log) if name.rpartition(".")[0] not in log.metrics)
+    others = (name for name in field_names(log) if name.rpartition(".")[0] not in log.metrics)
     candidates = dict.fromkeys([*log.metrics, *filter(holds_scores, others)])
     remedy = (
-        f"Choose one in which higher is better, with --score: {_listed(candidates)}."
+        f"Choose one with --score: {_listed(candidates)}."
         if candidates
         else "It has no score from 0 to 1 for each item. Give the file that the harness wrote "
         "after judging, or add a score column."

@@ -14,6 +14,9 @@ from typing import TypeAlias
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.core.text import count
+from pbench_fixtures.offline.logs.categories import folded
+from pbench_fixtures.offline.logs.groups import grouped
+from pbench_fixtures.offline.logs.matching import lacked_judge, unmatched_as_errors
 from pbench_fixtures.offline.logs.results import UNNAMED
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY
 from pbench_fixtures.tables.cells import quoted
@@ -38,7 +41,9 @@ def joined(
     old: SuiteRun, new: SuiteRun, labels: str, gate_by: Collection[str]
 ) -> tuple[SuiteRun, SuiteRun]:
     """Both, such that the items which are the same pair, each with the score that it came with."""
-    stored = {result.id: result for result in old.results}
+    if lacked_judge(new, old):
+        new = unmatched_as_errors(new)
+    stored = {result.id: result for result in _regrouped(old, folded(old.results, new.results))}
     shared = [(stored[result.id], result) for result in new.results if result.id in stored]
     if not shared:
         raise _different(labels, "they share no id")
@@ -64,10 +69,19 @@ def joined(
         )
         fingerprint = f"not {after.fingerprint}" if after.id in changed else after.fingerprint
         stored[after.id] = replace(before, category=category, fingerprint=fingerprint)
+    # Nothing in a log tells a row that was never asked from one that was lost with its failure.
+    dropped = tuple(sorted(stored.keys() - results.keys())) if new.is_logged else new.dropped
     return (
         replace(old, results=tuple(stored.values()), judge=new.judge),
-        replace(new, results=tuple(results.values()), notes=notes),
+        replace(new, results=tuple(results.values()), notes=notes, dropped=dropped),
     )
+
+
+def _regrouped(suite: SuiteRun, results: Sequence[Result]) -> Sequence[Result]:
+    """A log that an earlier release kept as a baseline may have most of its items in one group."""
+    if not suite.is_logged:
+        return results
+    return grouped(results, {each.id: (each.group,) for each in results if each.group != each.id})
 
 
 def _scoring_notes(old: SuiteRun, new: SuiteRun, labels: str) -> Iterator[str]:

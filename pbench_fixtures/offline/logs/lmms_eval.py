@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from pbench_fixtures.backends.failed_calls import is_failed_call
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.offline.logs.rows import (
     SCORES,
@@ -15,6 +16,7 @@ from pbench_fixtures.offline.logs.rows import (
     flattened,
     item_id,
     text,
+    texts,
     tokens,
 )
 from pbench_fixtures.tables.records import Record, field_name
@@ -27,7 +29,6 @@ _OWN_FIELDS = (
 )
 # lmms-eval puts the date before the task, and lm-evaluation-harness after it.
 _TASK = re.compile(r"(?:^|_)samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?$")
-_FAILED_CALL = re.compile(r"\[LMMS_EVAL_REQUEST_FAILED.*")
 
 
 def wrote(record: Record) -> bool:
@@ -65,12 +66,13 @@ def _row(record: Record, extra: Mapping[str, Value]) -> Row:
     doc, counts = fields.get("doc"), fields.get("token_counts")
     used = counts[0] if isinstance(counts, list) and counts else None
     used = used if isinstance(used, dict) else {}
+    # A filter may leave nothing of a reply, or take an answer out of an error's text.
+    unfiltered, reference = text(fields.get("resps")), text(fields.get("target"))
     reply = Reply(
-        text(fields.get("filtered_resps")),
+        text(fields.get("filtered_resps")) or unfiltered,
         input_tokens=tokens(used.get("input_tokens")),
         output_tokens=tokens(used.get("output_tokens")),
     )
-    failure = _FAILED_CALL.search(f"{text(fields.get('resps'))}\n{reply.text}")
     objects = {name: value for name, value in fields.items() if isinstance(value, dict)}
     objects.pop("arguments", None)
     return Row(
@@ -79,7 +81,7 @@ def _row(record: Record, extra: Mapping[str, Value]) -> Row:
         flattened(objects) | flattened(extra),
         question=first(doc if isinstance(doc, dict) else {}, ["question"])
         or first(fields, ["input"]),
-        reference=text(fields.get("target")),
+        reference=reference,
         reply=reply if "filtered_resps" in fields else None,
-        error=failure[0] if failure else None,
+        error=unfiltered if is_failed_call(unfiltered, texts(reference)) else None,
     )

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from pbench_fixtures.backends.failed_calls import is_failed_call
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import OVERALL, Rubric
 from pbench_fixtures.core.results import LOGGED, Check, Result, SuiteRun, Verdict
-from pbench_fixtures.offline.logs import columns
-from pbench_fixtures.offline.logs.columns import Columns, as_score, short_name
-from pbench_fixtures.offline.logs.rows import SCORES, Log, Row
+from pbench_fixtures.offline.logs import columns, groups, matching
+from pbench_fixtures.offline.logs.categories import folded
+from pbench_fixtures.offline.logs.columns import as_score, short_name
+from pbench_fixtures.offline.logs.directions import lower_fields
+from pbench_fixtures.offline.logs.outages import empty_as_errors
+from pbench_fixtures.offline.logs.rows import INVERTED, SCORES, Choices, Log, Row, texts
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Problems
@@ -21,42 +25,55 @@ from pbench_fixtures.tables.records import Problems
 UNNAMED = "log"
 """The suite of a log that does not name its task."""
 
-_IMAGES = ("input_media", "image_id", "image_path", "image")
 _NO_SCORE = ("", "nan", "none", "null", "na", "n/a")
 _LONGEST_SLICE_VALUE = 80
+
+
+@dataclass(frozen=True)
+class _Fields:
+    """What each of a log's fields is used for."""
+
+    scores: Sequence[str]
+    lower_is_better: Collection[str]
+    categories: Sequence[str]
+    slices: Sequence[str]
+
+    def score(self, row: Row) -> float | None:
+        """From 0 to 1, where higher is better."""
+        name = next((name for name in self.scores if row.fields.get(name)), "")
+        value = as_score(row.fields.get(name, ""))
+        return 1 - value if value is not None and name in self.lower_is_better else value
+
+    def prefix(self, score: str) -> str:
+        return INVERTED if score in self.lower_is_better else ""
 
 
 def suite_name(log: Log) -> str:
     return re.sub(r"[^\w.-]+", "-", log.task).strip("-.")[:100] or UNNAMED
 
 
-def suite_of(log: Log, chosen: Columns) -> SuiteRun:
-    scores = columns.score_fields(log, chosen.score)
+def suite_of(log: Log, chosen: Choices) -> SuiteRun:
+    scores = columns.score_fields(log, chosen)
     categories = columns.category_fields(log, chosen.category)
     rows = log.rows
     if log.harness == "lmms-eval":  # A task may give each of its metrics to only some rows.
         rows = [row for row in rows if _has(row, scores) or not _has(row, log.metrics)]
     items = _by_id(log, rows, scores)
-    shared = _shared_fields(items, {*log.metrics, *scores, *categories})
-    images = [name for image in _IMAGES for name in shared if short_name(name) == image]
-    slices = [
-        name
-        for name, values in shared.items()
-        if name not in images and max(map(len, values)) <= _LONGEST_SLICE_VALUE
-    ]
-    results = tuple(
-        _result(suite_name(log), epochs, scores, categories, images, slices)
-        for _, epochs in sorted(items.items())
-    )
-    return SuiteRun(
+    firsts = [epochs[0] for epochs in items.values()]
+    slices = _slices(firsts, {*log.metrics, *log.aliases, *scores, *categories})
+    fields = _Fields(scores, lower_fields(log, scores, chosen), categories, slices)
+    results = [_result(suite_name(log), epochs, fields) for _, epochs in sorted(items.items())]
+    named = ", ".join(fields.prefix(score) + score for score in sorted(scores))
+    suite = SuiteRun(
         suite_name(log),
-        results,
-        {"model": log.model} if log.model else {},
-        f"{LOGGED}{log.harness} as {', '.join(sorted(scores))}",
+        groups.grouped(folded(results), groups.links(firsts)),
+        ({"model": log.model} if log.model else {}) | matching.settings(log),
+        f"{LOGGED}{log.harness} as {named}",
         planned=len(results),
         whole=True,
-        notes=(*_notes(scores, categories), *log.notes),
+        notes=(_note(fields), *log.notes),
     )
+    return empty_as_errors(suite)
 
 
 def _by_id(log: Log, rows: Sequence[Row], scores: Sequence[str]) -> dict[str, list[Row]]:
@@ -72,8 +89,8 @@ def _by_id(log: Log, rows: Sequence[Row], scores: Sequence[str]) -> dict[str, li
                 "the id is repeated, so the rows cannot be joined. Keep one run of one task in "
                 "the file",
             )
-        score = _value(row, scores)
-        if not row.error and score.lower() not in _NO_SCORE and as_score(score) is None:
+        score = row.value(scores)
+        if not _failure(row) and score.lower() not in _NO_SCORE and as_score(score) is None:
             problems.add(
                 f"{row.place} ({quoted(score)})",
                 f"{quoted(scores[0])} is not a number from 0 to 1. Scale it to that range, or "
@@ -84,69 +101,67 @@ def _by_id(log: Log, rows: Sequence[Row], scores: Sequence[str]) -> dict[str, li
     return items
 
 
-def _shared_fields(items: dict[str, list[Row]], taken: set[str]) -> dict[str, set[str]]:
-    """The fields that divide the items into sets, with their values. One letter is an option."""
+def _slices(rows: Sequence[Row], taken: set[str]) -> list[str]:
+    """The fields that divide the items into sets. One letter is an option."""
     values: defaultdict[str, set[str]] = defaultdict(set)
-    for first, *_ in items.values():
-        for name, value in first.fields.items():
+    for row in rows:
+        for name, value in row.fields.items():
             short = short_name(name)
-            if value and name not in taken and short not in SCORES and len(short) > 1:
+            is_other = name in taken or short in SCORES or short in groups.FIELDS
+            if value and not is_other and len(short) > 1:
                 values[name].add(value)
-    return {
-        name: found
+    return [
+        name
         for name, found in values.items()
-        if len(found) > 1 and (len(found) <= len(items) / 2 or short_name(name) in _IMAGES)
-    }
+        if 1 < len(found) <= len(rows) / 2 and max(map(len, found)) <= _LONGEST_SLICE_VALUE
+    ]
 
 
-def _result(
-    suite: str,
-    epochs: Sequence[Row],
-    scores: Sequence[str],
-    categories: Sequence[str],
-    images: Sequence[str],
-    slices: Sequence[str],
-) -> Result:
+def _result(suite: str, epochs: Sequence[Row], fields: _Fields) -> Result:
     row = epochs[0]
-    category = _value(row, categories) or DEFAULT_CATEGORY
+    category = row.value(fields.categories) or DEFAULT_CATEGORY
     # Harnesses write the same reference as "['7']", " 7" and 7.0.
     words = re.findall(r"-?\w+", row.reference.removesuffix(".0"))
     result = Result(
         suite,
         row.id,
         f"{category} (category)" if category == OVERALL else category,
-        digest(image) if (image := _value(row, images)) else row.id,
+        row.id,
         digest(words) if words else "",
         question=row.question,
-        slices={short_name(name): (row.fields[name],) for name in slices if row.fields.get(name)},
+        slices={
+            short_name(name): (row.fields[name],) for name in fields.slices if row.fields.get(name)
+        },
     )
-    if failure := next(filter(None, (each.error for each in epochs)), None):
+    if failure := next(filter(None, map(_failure, epochs)), None):
         return replace(result, error=failure)
-    values = [score for each in epochs if (score := as_score(_value(each, scores))) is not None]
+    values = [score for score in map(fields.score, epochs) if score is not None]
     if len(values) < len(epochs):
-        return replace(result, error=f"The log has no {quoted(scores[0])} for it.")
+        return replace(result, error=f"The log has no {quoted(fields.scores[0])} for it.")
     score = fmean(values)
     # As a Must-Right check, so that --pb-gate=items sees an item that is no longer right.
     rubric = Rubric("answer", (row.reference,)) if row.reference else None
-    verdict = Verdict(score == 1, f"the log scores it {score:.3g}")
+    reason = matching.UNMATCHED if matching.is_unmatched(row) else f"the log scores it {score:.3g}"
+    verdict = Verdict(score == 1, reason)
     reply = epochs[values.index(min(values))].reply
     return replace(result, reply=reply, score=score, must_right=(Check(verdict, rubric),))
 
 
-def _notes(scores: Sequence[str], categories: Sequence[str]) -> Iterator[str]:
+def _failure(row: Row) -> str | None:
+    if row.reply and not row.error and is_failed_call(row.reply.text, texts(row.reference)):
+        return row.reply.text
+    return row.error
+
+
+def _note(fields: _Fields) -> str:
     divided = (
-        f"the categories its {quoted(short_name(categories[0]))}"
-        if categories
+        f"the categories its {quoted(short_name(fields.categories[0]))}"
+        if fields.categories
         else "--category FIELD would divide them into categories"
     )
-    yield f"The scores are the log's {' and '.join(map(quoted, scores))}, and {divided}."
-    if columns.lower_is_better(scores[0]):
-        yield f"WARNING: {quoted(scores[0])} looks like an error rate, and a rise counts as a gain."
+    scores = (f"{fields.prefix(score)}the log's {quoted(score)}" for score in fields.scores)
+    return f"The scores are {' and '.join(scores)}, and {divided}."
 
 
 def _has(row: Row, names: Sequence[str]) -> bool:
     return any(name in row.fields for name in names)
-
-
-def _value(row: Row, names: Sequence[str]) -> str:
-    return next(filter(None, map(row.fields.get, names)), "")

@@ -4,16 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pbench_fixtures.core.requests import Reply
+from pbench_fixtures.suites.user.columns import listed
 from pbench_fixtures.tables.cells import as_label, as_text
 from pbench_fixtures.tables.records import field_name
 from pbench_fixtures.tables.values import Value, to_json
 
 SCORES = ("score", "hit", "correct", "is_correct", "true_false")
 """What harnesses call an item's score, in a table or inside a metric's object."""
+INVERTED = "1 minus "
+"""Stands before the name of a score in which lower is better."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user said about the logs' fields."""
+
+    score: str | None = None
+    category: str | None = None
+    higher_is_better: tuple[str, ...] = ()
+    lower_is_better: tuple[str, ...] = ()
+    folders: tuple[Path, ...] = field(default=(), compare=False)
+    """Those of all the logs in the comparison. One harness's results file speaks for both sides."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +43,12 @@ class Row:
     reply: Reply | None = None
     error: str | None = None
     epoch: int = 1
+    note: str = ""
+    """How the harness came to its score."""
+
+    def value(self, names: Sequence[str]) -> str:
+        """That of the first of these fields that has one."""
+        return next(filter(None, map(self.fields.get, names)), "")
 
 
 @dataclass(frozen=True)
@@ -39,6 +61,10 @@ class Log:
     task: str = ""
     model: str = ""
     notes: tuple[str, ...] = ()
+    merits: Sequence[str] = ()
+    """The fields in which the harness's format shows that higher is better."""
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    """The field that `--score` means by another name."""
 
 
 def flattened(fields: Mapping[str, Value], prefix: str = "") -> dict[str, str]:
@@ -57,6 +83,14 @@ def text(value: Value) -> str:
     while isinstance(value, list) and len(value) == 1:
         value = value[0]
     return as_text(value, "") if value is None or isinstance(value, str) else to_json(value)
+
+
+def texts(cell: str) -> list[str]:
+    """The entries of a cell that holds a list, as JSON or as Python prints it, or else the cell."""
+    with suppress(ValueError):
+        if cell.startswith("[") and isinstance(entries := listed(cell, ""), list):
+            return list(filter(None, map(text, entries)))
+    return [cell] if cell else []
 
 
 def item_id(value: Value) -> str:

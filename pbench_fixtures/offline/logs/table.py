@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pbench_fixtures.backends.predictions import recorded_error
-from pbench_fixtures.backends.quirks import FAILED_PREDICTION, finish_of
+from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.offline.logs import matching, vqa
 from pbench_fixtures.offline.logs.rows import (
     SCORES,
     Log,
@@ -25,12 +26,13 @@ from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Record
 
 _IDS = ("id", "index")
-_REPLIES = ("prediction", "reply", "output")
+_REPLIES = ("prediction", "reply", "output", "model_output", "response")
 _REFERENCES = ("answer", "answers", "target")
 _FINISHES = ("finish", "finish_reason")
+_NOTES = ("log", "log_extract", "log_score")
 KNOWN = (*_IDS, *SCORES)
 _OWN_FIELDS = (
-    *(*_IDS, *_REPLIES, *_REFERENCES, *_FINISHES),
+    *(*_IDS, *_REPLIES, *_REFERENCES, *_FINISHES, *_NOTES),
     *("question", "error", "input_tokens", "output_tokens", "seconds"),
 )
 
@@ -47,17 +49,17 @@ def read(path: Path, records: Sequence[Record]) -> Log:
     metrics = [name for name in SCORES if name in columns]
     if harness == "table" and "score" in metrics:
         metrics = ["score"]
-    return Log(path, harness, [_row(record, key) for record in records], metrics)
+    log = Log(path, harness, [_row(record, key) for record in records], metrics)
+    return vqa.with_scores(log, records) if "eval_match" in columns and not metrics else log
 
 
 def _row(record: Record, key: str) -> Row:
     fields = record.fields
     said, reason = first(fields, _REPLIES), first(fields, _FINISHES)
     finish, error, reply = finish_of(reason), recorded_error(fields), None
+    note = "\n".join(filter(None, (text(fields.get(name)) for name in _NOTES)))
     if finish == "error":
         error = f"The reply ended with finish reason {quoted(reason)}."
-    elif FAILED_PREDICTION in said:
-        error = said
     elif any(name in fields for name in _REPLIES):
         reply = Reply(
             said,
@@ -73,5 +75,6 @@ def _row(record: Record, key: str) -> Row:
         question=text(fields.get("question")),
         reference=first(fields, _REFERENCES),
         reply=reply,
-        error=error or None,
+        error=error or matching.failure(note),
+        note=note,
     )
