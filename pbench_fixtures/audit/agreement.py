@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, UsageError
 from pbench_fixtures.core.results import Example, Judge, Verdict
+from pbench_fixtures.scoring.judge import Panel
 from pbench_fixtures.suites.verdicts import read_verdicts
 
 _THREADS = 4
@@ -52,6 +53,10 @@ def read_examples(path: Path) -> tuple[Example, ...]:
 
 
 def judge_examples(judge: Judge, examples: Sequence[Example]) -> list[Finding]:
+    """What the judge says of each example today."""
+    if isinstance(judge, Panel) and judge.llm:
+        judge.llm.put_under_audit()
+
     def examine(example: Example) -> Finding:
         try:
             return Finding(example, judge.judge(example.case)[0])

@@ -10,8 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pbench_fixtures.core.errors import ItemError, PbenchError, UsageError
-from pbench_fixtures.core.items import Item, Rubric, Suite
-from pbench_fixtures.core.results import Case
+from pbench_fixtures.core.items import Item, Suite
 from pbench_fixtures.core.settings import Endpoint, JudgeSettings, Settings
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.doctor.probes import Size
@@ -28,11 +27,6 @@ from pbench_fixtures.store.journal import Journal
 
 _THREADS = 4
 _LISTED = 5
-
-_QUESTION = "What animal is in the picture?"
-_REPLIES = {"It is a horse.": True, "It is a penguin.": False}
-_ANSWER = Rubric("answer", ("horse",))
-_STATEMENT = Rubric("statement", ("Says that the animal is a horse.",))
 
 
 def load_suites(settings: Settings) -> Iterator[Suite | PbenchError | OSError]:
@@ -110,21 +104,14 @@ def with_one_retry(endpoint: Endpoint | None) -> Endpoint | None:
 
 
 def check_judge(settings: JudgeSettings) -> str:
-    rubrics = (_ANSWER, _STATEMENT) if settings.endpoint else (_ANSWER,)
-    # A journal of its own, or verdicts from an earlier day would hide a judge that is down.
+    """Gives an LLM judge the cases that a run would give it."""
     with TemporaryDirectory() as folder, closing(Journal(Path(folder))) as journal:
         panel = open_judge(replace(settings, endpoint=with_one_retry(settings.endpoint)), journal)
-        for reply, right in _REPLIES.items():
-            verdicts = panel.judge(Case(_QUESTION, (), reply, rubrics))
-            for rubric, verdict in zip(rubrics, verdicts, strict=True):
-                if verdict.passed != right:
-                    raise ItemError(
-                        f'The judge {"failed" if right else "passed"} the reply "{reply}" on the '
-                        f"rubric: {rubric} ({one_line(verdict.reason)}). "
-                        "Check PB_JUDGE_MODEL and --pb-judge-prompt."
-                    )
-    found = f"{panel.identity} passed a right reply and failed a wrong one"
-    return ". ".join([found, *panel.notes])
+        if panel.llm is None:
+            return f"{panel.identity} is ready"
+        takes_answers = settings.mode in ("llm", "hybrid")
+        panel.llm.screen(["statement", "answer"] if takes_answers else ["statement"])
+    return ". ".join([f"{panel.identity} got the cases with known verdicts right", *panel.notes])
 
 
 def check_predictions(path: Path, items: Sequence[Item]) -> str:

@@ -9,6 +9,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules, Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.pairing import Pair
+from pbench_fixtures.scoring.gibberish import is_gibberish
 from pbench_fixtures.scoring.refusals import is_empty, is_refusal
 
 
@@ -141,4 +142,6 @@ def _failure(result: Result) -> str | None:
         return "refused"
     if is_empty(reply.text):
         return "empty"
+    if is_gibberish(reply.text):
+        return "gibberish"
     return "unread" if result.unread else None

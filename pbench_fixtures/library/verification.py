@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -9,12 +10,20 @@ from pathlib import Path
 from typing import get_args
 
 from pbench_fixtures.config.endpoints import judge_settings
+from pbench_fixtures.core.digests import digest
+from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.requests import Coordinates, Units
 from pbench_fixtures.core.results import Case, JudgeMode, gated_score
+from pbench_fixtures.core.settings import JudgeSettings
 from pbench_fixtures.engine.checks import Rubrics
 from pbench_fixtures.scoring.judge import Panel, open_judge
 from pbench_fixtures.scoring.rubrics import parse_choices, parse_rubrics
+from pbench_fixtures.scoring.screening import Screening, UntrustedJudgeError
 from pbench_fixtures.store.journal import Journal
+
+# A loop of rewards should not pay for the known cases at each call, nor trust a name for hours.
+_TRUSTED_SECONDS = 600
+_screenings: dict[str, tuple[float, Screening]] = {}
 
 
 @dataclass(frozen=True)
@@ -50,8 +59,26 @@ def verify(
         panel = Panel()
         if judge != "rule" or any(rubric.kind == "statement" for rubric in hard + soft):
             journal = stack.enter_context(closing(Journal(Path(".pbench/cache"))))
-            panel = open_judge(judge_settings(judge), journal)
-        verdicts = panel.judge(Case(question, options, reply, hard + soft, written))
+            settings = judge_settings(judge)
+            panel = open_judge(settings, journal, screening=_recent_screening(settings))
+        try:
+            verdicts = panel.judge(Case(question, options, reply, hard + soft, written))
+        except UntrustedJudgeError as error:
+            raise ItemError(str(error)) from None
     passed, split = [verdict.passed for verdict in verdicts], len(hard)
     score = gated_score(passed[:split], [verdict.credit for verdict in verdicts[split:]])
     return Verification(score, passed[:split], passed[split:])
+
+
+def _recent_screening(settings: JudgeSettings) -> Screening | None:
+    """The one that this judge passed in the last few minutes, or a new one."""
+    if settings.endpoint is None:
+        return None
+    endpoint, now = settings.endpoint, time.monotonic()
+    judge = endpoint.url, endpoint.model, endpoint.extra_body, settings.model_options
+    key = digest(repr(judge), settings.prompt, str(Path.cwd()))
+    began, screening = _screenings.setdefault(key, (now, Screening()))
+    if screening.has_failed or now - began > _TRUSTED_SECONDS:
+        screening = Screening()
+        _screenings[key] = now, screening
+    return screening

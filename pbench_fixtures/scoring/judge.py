@@ -10,9 +10,10 @@ from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.results import Case, Example, Judge, JudgeMode, Verdict
 from pbench_fixtures.core.settings import JudgeSettings
 from pbench_fixtures.scoring.corrections import Corrections
-from pbench_fixtures.scoring.refusals import why_no_answer
+from pbench_fixtures.scoring.non_answers import misses
 from pbench_fixtures.scoring.rules import RuleJudge
 from pbench_fixtures.scoring.scorers import run_scorer
+from pbench_fixtures.scoring.screening import Screening
 
 if TYPE_CHECKING:
     from pbench_fixtures.scoring.llm import LlmJudge
@@ -66,10 +67,8 @@ class Panel:
         return "statement" in kinds or ("answer" in kinds and self._mode != "rule")
 
     def judge(self, case: Case) -> tuple[Verdict, ...]:
-        corrected = self._corrections.verdicts(case)
-        if reason := why_no_answer(case):
-            return tuple(corrected.get(rubric, Verdict(False, reason)) for rubric in case.rubrics)
-        rubrics = tuple(rubric for rubric in dict.fromkeys(case.rubrics) if rubric not in corrected)
+        settled = misses(case) | self._corrections.verdicts(case)
+        rubrics = tuple(rubric for rubric in dict.fromkeys(case.rubrics) if rubric not in settled)
         ruled = tuple(r for r in rubrics if r.kind != "scorer" and not self._llm_first(r.kind))
         verdicts = dict(zip(ruled, self._rules.judge(replace(case, rubrics=ruled)), strict=True))
         verdicts |= {each: run_scorer(each, case) for each in rubrics if each.kind == "scorer"}
@@ -88,7 +87,7 @@ class Panel:
                 raise ItemError(f'The rubric "{referred[0]}" needs an LLM judge. {SET_A_JUDGE}')
             found = self.llm.judge(replace(case, rubrics=referred))
             verdicts.update(zip(referred, found, strict=True))
-        verdicts |= corrected
+        verdicts |= settled
         return tuple(verdicts[rubric] for rubric in case.rubrics)
 
     def _llm_takes_answers(self, kinds: Collection[str]) -> bool:
@@ -102,15 +101,31 @@ def _is_open(verdict: Verdict) -> bool:
     return not verdict.decided or verdict.may_be_synonym
 
 
-def open_judge(settings: JudgeSettings, journal: Journal, kept: Mapping[str, bool] = {}) -> Panel:
-    """`kept` holds verdicts that the LLM gave before, by `Verdict.key`."""
+def open_judge(
+    settings: JudgeSettings,
+    journal: Journal,
+    kept: Mapping[str, bool] = {},
+    screening: Screening | None = None,
+) -> Panel:
+    """`kept` holds verdicts that the LLM gave before, by `Verdict.key`.
+
+    The LLM must pass a new screening before it is trusted, unless `screening` is one under way.
+    """
     llm = reader = None
     if settings.endpoint:
         from pbench_fixtures.scoring.llm import LlmJudge
         from pbench_fixtures.scoring.llm_backend import JudgeBackend
 
         backend = JudgeBackend(settings.endpoint, settings.model_options)
-        llm = LlmJudge(backend, backend.name, journal, settings.prompt, kept, settings.max_tokens)
+        llm = LlmJudge(
+            backend,
+            backend.name,
+            journal,
+            settings.prompt,
+            kept,
+            max_tokens=settings.max_tokens,
+            screening=screening or Screening(),
+        )
     elif settings.mode in ("llm", "hybrid"):
         raise UsageError(f"--pb-judge={settings.mode} needs an LLM judge. {SET_A_JUDGE}")
     if settings.mode == "reader":

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from string import ascii_uppercase
@@ -16,6 +17,7 @@ from pbench_fixtures.core.requests import Backend, Reply, Request
 from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.scoring.reasoning import without_reasoning
+from pbench_fixtures.scoring.screening import Screening
 from pbench_fixtures.store.journal import Journal
 
 _GUIDANCE = """\
@@ -61,9 +63,13 @@ class LlmJudge:
         instructions: str | None = None,
         kept: Mapping[str, bool] = {},
         max_tokens: int | None = None,
+        screening: Screening | None = None,
     ) -> None:
         """`kept` has a baseline's verdicts, which hold even on a machine with no journal."""
         self._kept = kept
+        self._screening = screening
+        # A verdict that an unscreened judge left in the journal must not reach a gate.
+        self._standing = "screened judge" if screening else "judge"
         self._backend = backend
         self._model = model
         self._journal = journal
@@ -80,7 +86,7 @@ class LlmJudge:
         reply = without_reasoning(case.reply)
         if not reply:
             return (Verdict(False, "no answer"),) * len(case.rubrics)
-        scope = f"judge {self.identity}"
+        scope = f"{self._standing} {self.identity}"
         keys = {rubric: verdict_key(self.identity, case, rubric) for rubric in case.rubrics}
         verdicts: dict[Rubric, Verdict] = {}
         for rubric, key in keys.items():
@@ -90,14 +96,24 @@ class LlmJudge:
             if known:
                 verdicts[rubric] = known
         if missing := [rubric for rubric in keys if rubric not in verdicts]:
-            fresh = self._ask(_as_data(case, reply, missing), len(missing))
+            self.screen(rubric.kind for rubric in missing)
+            fresh = self._ask(replace(case, reply=reply, rubrics=tuple(missing)))
             for rubric, new in zip(missing, fresh, strict=True):
                 # Another thread or run may have been asking too. The first verdict stands.
                 verdicts[rubric] = self._journal.keep_first(scope, _journal_key(case, rubric), new)
         return tuple(replace(verdicts[rubric], key=keys[rubric]) for rubric in case.rubrics)
 
-    def _ask(self, data: str, expected: int) -> list[Verdict]:
-        system = self._system
+    def screen(self, kinds: Iterable[str]) -> None:
+        """Raises unless it gets the known cases right for these kinds of rubric."""
+        if self._screening:
+            self._screening.require(kinds, self._ask, self._model)
+
+    def put_under_audit(self) -> None:
+        """From now on it is asked however bad it is, and afresh. Nothing reuses those verdicts."""
+        self._screening, self._standing = None, f"audit {uuid.uuid4().hex}"
+
+    def _ask(self, case: Case) -> list[Verdict]:
+        data, expected, system = _as_data(case), len(case.rubrics), self._system
         for _ in range(_ATTEMPTS):
             reply = self._respond(data, system)
             try:
@@ -147,16 +163,16 @@ def _journal_key(case: Case, rubric: Rubric) -> str:
     return digest(case.question, case.choices, reply, rubric.kind, rubric.values)
 
 
-def _as_data(case: Case, reply: str, rubrics: Sequence[Rubric]) -> str:
+def _as_data(case: Case) -> str:
     data: dict[str, object] = {"question": case.question}
     if case.choices:
         data["options"] = dict(zip(ascii_uppercase, case.choices, strict=False))
-    data["reply"] = reply
+    data["reply"] = case.reply
     data["rubrics"] = [
         {"accepted_answers": rubric.values}
         if rubric.kind == "answer"
         else {"statement": str(rubric)}
-        for rubric in rubrics
+        for rubric in case.rubrics
     ]
     return json_message(data)
 

@@ -1,11 +1,11 @@
-"""Replies that say nothing about the picture, and so would pass every negative rubric."""
+"""Replies that are empty, or that refuse the task."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from pbench_fixtures.core.requests import Reply
-from pbench_fixtures.core.results import Case
 from pbench_fixtures.scoring.reasoning import without_reasoning
 
 _LONGEST = 1500
@@ -54,16 +54,6 @@ _NEGATED = re.compile(
 )
 
 
-def why_no_answer(case: Case) -> str | None:
-    if is_empty(case.reply) and not any(case.reply.strip() in each.values for each in case.rubrics):
-        return (
-            "the reply is empty"
-            if without_reasoning(case.reply) == case.reply.strip()
-            else "no answer"
-        )
-    return "the model refused" if declines(case.reply) and not _expects_refusal(case) else None
-
-
 def is_empty(text: str) -> bool:
     """Also when it has only white space, dots and Markdown. A symbol can be an answer."""
     return not without_reasoning(text).strip(" \t\r\n.\u2026*_`\"'\u200b\ufeff")
@@ -88,8 +78,6 @@ def declines(text: str) -> bool:
     )
 
 
-def _expects_refusal(case: Case) -> bool:
-    """A team may test that its model declines some requests."""
-    rubrics = (each for each in case.rubrics + case.others if each.kind != "never_says")
-    wanted = (*(value for each in rubrics for value in each.values), *case.choices)
-    return any(_EXPECTS.search(text) and not _NEGATED.search(text) for text in wanted)
+def is_expected(references: Iterable[str]) -> bool:
+    """Whether one of them asks for a refusal. A team may test that its model declines."""
+    return any(_EXPECTS.search(text) and not _NEGATED.search(text) for text in references)

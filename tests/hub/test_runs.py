@@ -5,7 +5,7 @@ import pytest
 from pbench_fixtures.suites import perceptionrubrics
 from pbench_fixtures.suites.perceptionbench.hub import FILE, REPOSITORY, REVISION
 from tests.hub.rows import DOMAINS, caption, jsonl, parquet, picture, question, questions, uri
-from tests.support.judge import judge_environment, judging
+from tests.support.judge import judge_environment, judging, real_calls
 
 WIDE = picture(0, (1500, 700))
 
@@ -52,7 +52,7 @@ def test_the_published_protocol_sends_every_item_whole_to_an_llm_judge(project, 
     project.setenv(**judge_environment(judge))
 
     project.record(f"--pb-suite=perceptionbench:{FILE}", "--pb-protocol=published")
-    assert (len(model.calls), len(judge.calls)) == (14, 14)
+    assert (len(model.calls), len(real_calls(judge))) == (14, 14)
     assert {call.body["max_tokens"] for call in model.calls} == {65_536}
     assert asked(model, 0).files == [WIDE]
 
@@ -76,7 +76,7 @@ def test_the_official_predictions_file_is_judged_against_rubrics_from_the_hub(
     outcome = project.record(
         "--backend=replay", "--pb-predictions=predictions.jsonl", "--pb-suite=perceptionrubrics"
     )
-    assert len(judge.calls) == 14
+    assert len(real_calls(judge)) == 14
     assert outcome.rows["pr_000000"]["easy_wrong"] == [True, False]
     assert outcome.rows["pr_000007"]["must_right"] == [False, True]
     report = outcome.report["suites"]["perceptionrubrics"]

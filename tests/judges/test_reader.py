@@ -122,8 +122,9 @@ def test_only_the_controller_loads_the_model_and_both_sides_are_read(project):
         model.load_model = load
         """
     )
-    model = project.serve(lambda call: "The cat is in. The dog is out." if number(call) else "A")
-    assert [row["score"] for row in project.record().rows.values()] == [1, 0, 0, 0, 0]
+    unread = dict.fromkeys([1, 2], "The cat is in. The dog is out.")
+    model = project.serve(lambda call: unread.get(number(call), "A"))
+    assert [row["score"] for row in project.record().rows.values()] == [1, 0, 0, 1, 1]
     model.respond = lambda call: "Plork." if number(call) == 1 else "The cat is up. The dog is in."
     outcome = project.run("--pb-judge=reader", "-n", "2")
     assert [row["score"] for row in outcome.rows.values()] == [1, 0, 1, 1, 1]

@@ -3,6 +3,10 @@
 import json
 from dataclasses import dataclass
 
+from pbench_fixtures.scoring.screening import KNOWN
+
+_KNOWN = {(case.question, case.reply) for cases in KNOWN.values() for case, _ in cases}
+
 
 @dataclass
 class Asked:
@@ -48,6 +52,21 @@ def verdicts(*outcomes):
 def judging(decide=literally):
     """A responder that gives each rubric the verdict `decide(Asked)`."""
     return lambda call: verdicts(*map(decide, asked(call)))
+
+
+def is_screening(call):
+    """Whether it is one of the cases with known verdicts that a judge gets first."""
+    first = asked(call)[0]
+    return (first.question, first.reply) in _KNOWN
+
+
+def after_screening(respond):
+    """A responder that gets the known cases right, and leaves the rest to `respond`."""
+    return lambda call: (judging() if is_screening(call) else respond)(call)
+
+
+def real_calls(endpoint):
+    return [call for call in endpoint.calls if not is_screening(call)]
 
 
 def judge_environment(endpoint, model="test-judge", key="judge-key"):

@@ -59,10 +59,11 @@ def answer_type(item: Item) -> str:
 def _source_digest() -> str:
     """Any change to the rules or metrics makes a new judge, with no version to remember."""
     files = [file for file in resources.files(__name__).iterdir() if file.name.endswith(".py")]
-    files.append(resources.files("pbench_fixtures.scoring") / "reasoning.py")
+    scoring = resources.files("pbench_fixtures.scoring")
+    before_the_rules = ("reasoning", "non_answers", "refusals", "abstentions", "gibberish")
+    files += [scoring / f"{name}.py" for name in before_the_rules]
     files.append(resources.files("pbench_fixtures.core") / "reasoning_markers.py")
-    files.append(resources.files("pbench_fixtures.scoring") / "refusals.py")
-    metrics = (resources.files("pbench_fixtures.scoring") / "metrics").iterdir()
+    metrics = (scoring / "metrics").iterdir()
     files += [file for file in metrics if file.name.endswith(".py")]
     return digest(sorted(file.read_text(encoding="utf-8") for file in files))
 
