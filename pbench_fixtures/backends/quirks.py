@@ -53,9 +53,6 @@ _FINISH_REASONS: Mapping[str, Finish | Literal["error"]] = {
     "network_error": "error",  # GLM
 }
 
-FAILED_PREDICTION = "Failed to obtain answer via API"
-"""How the text starts that VLMEvalKit stores as the prediction of a call that failed."""
-
 MODERATED = "metadata.reasons"
 """Stands among an error's codes where OpenRouter lists why it flagged the input."""
 

@@ -134,7 +134,12 @@ def _model(options: OptionValues, backend: str) -> str:
             )
         return "blind"
     if backend == "api":
-        return model or os.environ.get("PB_API_MODEL") or "gpt-4o-mini"
+        # As for any option, the environment beats the ini file.
+        is_in_ini = model and options.place("model").startswith("pb_model in ")
+        variable = os.environ.get("PB_API_MODEL")
+        if variable and (is_in_ini or not model):
+            return variable
+        return model or "gpt-4o-mini"
     return model or (_LOCAL_MODEL if backend == "local" else backend)
 
 

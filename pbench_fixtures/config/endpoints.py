@@ -17,6 +17,7 @@ from pbench_fixtures.core.settings import OPENAI_URL, Endpoint, JudgeSettings
 from pbench_fixtures.suites.verdicts import read_corrections
 
 _HEADER_TEXT = re.compile(r"[ -~]*")
+_OPENAI_KEY = re.compile(r"sk-(?!ant-|or-)")
 
 
 def endpoint_from(variables: str, model: str) -> Endpoint:
@@ -40,6 +41,11 @@ def endpoint_from(variables: str, model: str) -> Endpoint:
         raise UsageError(
             f"{variables}_KEY is not set, and OpenAI's endpoint needs a key. "
             f"Set it, or point {variables}_BASE at another OpenAI-compatible server."
+        )
+    if f"{variables}_BASE" not in os.environ and not _OPENAI_KEY.match(key):
+        raise UsageError(
+            f"{variables}_BASE is not set, and {variables}_KEY is not a key of OpenAI's, which "
+            f"would get it. Set {variables}_BASE to your endpoint's URL, or to {OPENAI_URL}."
         )
     if not _HEADER_TEXT.fullmatch(key):
         raise UsageError(f"{variables}_KEY holds a character that no key has. Copy it again.")

@@ -118,7 +118,8 @@ def holds_credentials(endpoint: Endpoint) -> bool:
 
 def public_url(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    path = "/".join(HIDDEN if _is_token(part) else part for part in parts.path.split("/"))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
 
 def public_json(fields: Mapping[str, Any]) -> str:
@@ -137,6 +138,7 @@ def _public(value: Any, name: str = "") -> Any:
 def _credentials(endpoint: Endpoint) -> Iterator[str]:
     yield endpoint.key
     yield from _credentials_in(endpoint.url)
+    yield from filter(_is_token, urlsplit(endpoint.url).path.split("/"))
     yield from _credentials_in(endpoint.extra_body)
     for name, value in _private_fields(endpoint):
         if _is_credential(name) or _RANDOM_LOOKING.search(value):
@@ -175,6 +177,11 @@ def _credentials_in_url(text: str) -> Iterator[str]:
         user, password = unquote(url.username or ""), unquote(url.password or "")
         yield from (user, password, base64.b64encode(f"{user}:{password}".encode()).decode())
     yield from (value for name, value in parse_qsl(url.query) if _is_credential(name))
+
+
+def _is_token(segment: str) -> bool:
+    """Some gateways take the key as a part of the path. A deployment's name has shorter words."""
+    return bool(_RANDOM_LOOKING.search(segment) and re.search(r"[A-Za-z\d]{12}", segment))
 
 
 def _is_credential(name: str) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -35,6 +35,8 @@ class Sampling:
     per_category: int | Literal["all"] | None = None
     """None leaves it to the suite."""
     seed: int | None = None
+    kept: Callable[[str], Collection[str]] | None = None
+    """Gives the ids that a suite's sample takes before any other, by the suite's name."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,18 @@ def stored_suites(settings: Settings) -> set[str]:
     return {name for name in names if path_of(name, settings).exists()}
 
 
+def with_baselines_items(settings: Settings) -> Settings:
+    """Settings under which a sample keeps the baseline's items, however its source has grown."""
+    if settings.sampling.seed is not None and settings.rules.mode == "off":
+        return settings  # The user wants another sample, and nothing is compared.
+
+    def ids(suite: str) -> set[str]:
+        path = path_of(suite, settings)
+        return {result.id for result in read_baseline(path).results} if path.exists() else set()
+
+    return replace(settings, sampling=replace(settings.sampling, kept=ids))
+
+
 def read_baselines(
     suites: Iterable[str], items: Mapping[Key, Item], settings: Settings, *, recording: bool
 ) -> dict[str, SuiteRun]:

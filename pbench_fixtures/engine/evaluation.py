@@ -19,7 +19,7 @@ from pbench_fixtures.core.results import Case, Proof, Result, Verdict
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine import resumption
 from pbench_fixtures.engine.annotations import blind_score, difficulty
-from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines
+from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with_baselines_items
 from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.plan import make_plan
 from pbench_fixtures.engine.queue import Limits, RequestQueue
@@ -68,7 +68,7 @@ class Evaluation:
         self.settings, self.recording, self._machines = settings, recording, machines
         self._start_sender = start_sender
         self.on_one_machine = set(machines.values()) == {THIS_MACHINE}
-        self.plan = make_plan(settings)
+        self.plan = make_plan(settings if recording else with_baselines_items(settings))
         self.items = {item.key: item for item in self.plan.items}
         self._model = ModelSpec.resolve(settings)
         self._asks = {name: Ask.of(suite, settings) for name, suite in self.plan.all_suites.items()}

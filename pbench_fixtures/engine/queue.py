@@ -16,12 +16,14 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Protocol
 
+from pbench_fixtures.backends.failed_calls import is_failed_call
 from pbench_fixtures.backends.outage import OutageWatch
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, PbenchError, described
 from pbench_fixtures.core.items import Item, Key
 from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.requests import Answer, Reply
 from pbench_fixtures.core.settings import Settings
+from pbench_fixtures.core.text import one_line
 from pbench_fixtures.engine.requests import Job
 
 _SINGLES = ""
@@ -177,8 +179,11 @@ class RequestQueue:
     def deliver(self, key: Key, outcome: Answer | PbenchError) -> bool:
         """False once the run wants no more calls. A reply is journalled even then."""
         _, ticket = self._taken[key]
+        item = self._items.get((ticket.job.suite, ticket.job.id))
+        if item and isinstance(outcome, Answer):
+            outcome = _unless_failed(outcome, item)
         if isinstance(outcome, Answer):
-            rubrics = self._items[key].rubrics if key in self._items else ()
+            rubrics = item.rubrics if item else ()
             reply = self._redactor.reply(outcome.reply, chain([ticket.job.text], map(str, rubrics)))
             ticket.answer = replace(outcome, reply=reply)
             self._replies.put(ticket.job, ticket.answer)
@@ -282,3 +287,11 @@ class RequestQueue:
         if 0 < self._unsettled.total() == sum(len(watch.held) for watch in watches):
             self._settle(*(ticket for watch in watches for ticket in watch.release()))
         self._changed.notify_all()
+
+
+def _unless_failed(answer: Answer, item: Item) -> Answer | ItemError:
+    """Some gateways, and some users' backends, give a provider's error as the reply."""
+    references = (value for rubric in item.rubrics for value in rubric.values)
+    if is_failed_call(answer.reply.text, references, finished=True):
+        return ItemError(f"The reply is a failed call's error: {one_line(answer.reply.text, 300)}")
+    return answer

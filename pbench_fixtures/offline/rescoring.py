@@ -58,12 +58,12 @@ def _scored(
     if copy and copy.fingerprint == new.fingerprint and _is_copy(old, copy):
         stored = None if copy.stored is None else old.score
         return replace(rescoring.scored_as(old, copy, new), stored=stored)
+    if not scorers and before == after and _same_rubrics(old, new):
+        return old
     if rescoring.is_unchanged(old, new):
         return rescoring.scored_as(old, new, new)
     if scorers:
         return None
-    if before == after and _same_rubrics(old, new):
-        return old
     if after == _RULES.identity and all(check.rubric for check in new.checks):
         return rescoring.rescored(old, new, _RULES)
     if before != after:

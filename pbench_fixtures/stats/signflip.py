@@ -19,8 +19,17 @@ def adjusted_p_values(differences: Floats, alpha: float) -> Floats:
     applies to a whole row, which keeps the dependence between a category and its overall score.
     """
     moved = differences[np.abs(differences).max(axis=1, initial=0) > 10**-_DECIMALS]
+    # A hypothesis in which nothing moved has a p-value of 1, and is never the most extreme.
+    tested = np.flatnonzero(moved.any(axis=0))
+    p_values = np.ones(differences.shape[1])
+    if len(tested):
+        p_values[tested] = _resampled(moved[:, tested], alpha)
+    return p_values
+
+
+def _resampled(moved: Floats, alpha: float) -> Floats:
     flips = int(np.clip(200 / alpha, 9_999, 199_999))
-    sums = np.zeros((flips + 1, differences.shape[1]))
+    sums = np.zeros((flips + 1, moved.shape[1]))
     rng = np.random.default_rng(0)
     for start in range(0, len(moved), _BLOCK):
         block = moved[start : start + _BLOCK]
@@ -33,7 +42,7 @@ def adjusted_p_values(differences: Floats, alpha: float) -> Floats:
     adjusted = _step_down(ranks)
     # Resampling cannot resolve a p-value below the number of hypotheses over that of the flips.
     for column in np.flatnonzero((ranks[0] == 1) & (adjusted > alpha / 2)):
-        bound = differences.shape[1] * _chernoff_bound(moved[:, column])
+        bound = moved.shape[1] * _chernoff_bound(moved[:, column])
         adjusted[column] = min(adjusted[column], bound)
     return adjusted
 
@@ -47,9 +56,11 @@ def _chernoff_bound(differences: Floats) -> float:
 
 def _ranks(sums: Floats) -> NDArray[np.intp]:
     """How many sums in its column are at most each one: its raw p-value, times the row count."""
-    return np.stack(
-        [np.searchsorted(np.sort(column), column, side="right") for column in sums.T], axis=1
-    )
+    ranks = np.empty(sums.shape[::-1], np.intp)
+    for place, column in enumerate(np.ascontiguousarray(sums.T)):
+        _, value_of, counts = np.unique(column, return_inverse=True, return_counts=True)
+        ranks[place] = np.cumsum(counts)[value_of]
+    return ranks.T
 
 
 def _step_down(ranks: NDArray[np.intp]) -> Floats:

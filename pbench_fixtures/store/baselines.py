@@ -54,7 +54,7 @@ class _Header(_Version):
     items: int
     whole: bool = False
     digest: str = ""
-    """Of the entries. Two recordings then always conflict in git, and a mix of them shows."""
+    """Of the replies. Two recordings then always conflict in git, and a mix of them shows."""
 
 
 class _Score(msgspec.Struct):
@@ -201,7 +201,7 @@ def decode_baseline(data: bytes, place: str) -> SuiteRun:
     if not distinct == len(entries) == header.items:
         raise damaged(f"{len(entries)} item lines, {distinct} ids, {header.items} expected")
     entries.sort(key=lambda entry: entry.id)
-    if not (header.digest in ("", _digest(entries)) and _add_up(entries, scores)):
+    if not (header.digest == _digest(entries) if header.digest else _add_up(entries, scores)):
         raise UsageError(
             f"{place}: the baseline is damaged (its lines are not those of one recording, as after "
             f"a merge in git or an edit by hand). {_MEND_A_MERGE}"
@@ -226,7 +226,7 @@ def _digest(entries: Sequence[_Entry]) -> str:
 
     def content(entry: _Entry) -> list[object]:
         texts = [entry.reply, *(turn.text for turn in entry.later), sorted(entry.texts.items())]
-        return [entry.id, float(entry.score), texts, list(map(content, entry.repeats))]
+        return [entry.id, texts, list(map(content, entry.repeats))]
 
     return digest(list(map(content, entries)))
 

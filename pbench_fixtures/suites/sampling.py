@@ -2,7 +2,7 @@
 
 import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import chain
 from operator import itemgetter
 
@@ -12,6 +12,8 @@ from pbench_fixtures.core.settings import Sampling
 
 DEFAULT_PER_CATEGORY = 12
 
+_Position = tuple[bool, str]
+
 
 def per_category(sampling: Sampling, default: int | None = DEFAULT_PER_CATEGORY) -> int | None:
     """How many items to take from each category. None means all."""
@@ -20,37 +22,42 @@ def per_category(sampling: Sampling, default: int | None = DEFAULT_PER_CATEGORY)
     return None if sampling.per_category == "all" else sampling.per_category
 
 
-def position(item_id: str, seed: int | None) -> str:
-    """The sort key of the stable order. Adding an item to a suite moves no other."""
-    return digest(seed or 0, item_id)
+def kept_ids(suite: str, sampling: Sampling) -> Collection[str]:
+    return sampling.kept(suite) if sampling.kept else ()
+
+
+def position(item_id: str, seed: int | None, kept: Collection[str] = ()) -> _Position:
+    """The sort key of the stable order, with `kept` first. Adding an item moves no other."""
+    return item_id not in kept, digest(seed or 0, item_id)
 
 
 class Sample:
-    """The first `limit` of each category among items that arrive in any order."""
+    """The first items of each category among items that arrive in any order."""
 
-    def __init__(self, limit: int | None, seed: int | None) -> None:
-        self._limit = limit
-        self._seed = seed
-        self._kept: defaultdict[str, list[tuple[str, Item]]] = defaultdict(list)
+    def __init__(self, suite: str, sampling: Sampling, default: int | None) -> None:
+        self._limit, self._seed = per_category(sampling, default), sampling.seed
+        self._first = () if self._limit is None else kept_ids(suite, sampling)
+        self._taken: defaultdict[str, list[tuple[_Position, Item]]] = defaultdict(list)
 
     def admits(self, category: str, item_id: str) -> bool:
-        kept = self._kept[category]
-        return len(kept) != self._limit or position(item_id, self._seed) < kept[-1][0]
+        taken = self._taken[category]
+        return len(taken) != self._limit or self._position(item_id) < taken[-1][0]
 
     def add(self, category: str, item: Item) -> None:
-        kept = self._kept[category]
-        bisect.insort(kept, (position(item.id, self._seed), item), key=itemgetter(0))
+        taken = self._taken[category]
+        bisect.insort(taken, (self._position(item.id), item), key=itemgetter(0))
         if self._limit is not None:
-            del kept[self._limit :]
+            del taken[self._limit :]
 
     def items(self) -> list[Item]:
-        return [item for _, item in sorted(chain(*self._kept.values()), key=itemgetter(0))]
+        return [item for _, item in sorted(chain(*self._taken.values()), key=itemgetter(0))]
+
+    def _position(self, item_id: str) -> _Position:
+        return position(item_id, self._seed, self._first)
 
 
-def sample(
-    items: Iterable[Item], sampling: Sampling, default: int | None = DEFAULT_PER_CATEGORY
-) -> tuple[Item, ...]:
-    taken = Sample(per_category(sampling, default), sampling.seed)
+def sample(suite: str, items: Iterable[Item], sampling: Sampling) -> tuple[Item, ...]:
+    taken = Sample(suite, sampling, DEFAULT_PER_CATEGORY)
     for item in items:
         taken.add(item.category, item)
     return tuple(taken.items())

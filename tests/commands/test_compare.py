@@ -84,8 +84,7 @@ def test_several_candidates_give_a_table_and_fail_if_one_does(runs, pbench):
 def test_old_replies_are_judged_again_by_todays_rules(runs, pbench):
     runs("llm-recorded", "rules-after-llm", "bad")
     # "bad" has the same replies, and never met this baseline.
-    rewrite("bad/baseline/mine.jsonl", "9999", "9998")
-    rewrite("bad/baseline/python.jsonl", "9999", "9998")
+    rewrite("bad/run.json", '"baselines": [\n    "mine",\n    "python"\n  ]', '"baselines": []')
     said = pbench("compare", "llm-model", "bad", "--out=out")
 
     assert "That moved 4 of 24 scores." in said.text

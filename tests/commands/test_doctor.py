@@ -134,8 +134,8 @@ def test_sound_must_be_counted_or_cost_tokens():
 @pytest.mark.parametrize(
     ("respond", "message"),
     [
-        (judging(lambda rubric: True), 'The judge passed the reply "It is a penguin."'),
-        (judging(lambda rubric: False), 'The judge failed the reply "It is a horse."'),
+        (judging(lambda rubric: True), 'It passed the reply "7"'),
+        (judging(lambda rubric: False), 'It failed the reply "7"'),
         (lambda call: "Looks fine to me.", "gave no usable verdicts"),
         (lambda call: Raw(401, "No."), "Check PB_JUDGE_KEY."),
     ],
@@ -171,7 +171,7 @@ def test_it_catches_a_missing_baseline_unless_none_is_needed(doctor):
     [
         ("mine.jsonl", '"Question', '"Riddle', "nothing in counting, ocr would pair"),
         ("baselines/model/mine.jsonl", '"id":"q3"', "<<<<", "the baseline is damaged"),
-        ("baselines/model/python.jsonl", '"format":2', '"format":3', "Upgrade pbench"),
+        ("baselines/model/python.jsonl", '"format":3', '"format":4', "Upgrade pbench"),
     ],
 )
 def test_it_catches_a_baseline_that_cannot_serve(doctor, path, old, new, message):

@@ -62,6 +62,17 @@ def test_items_linked_through_media_share_a_group():
     assert [each.group for each in with_groups(items)] == ["b", "b", "b", "d", "4", "5", "mine"]
 
 
+def test_a_common_picture_and_a_long_chain_link_no_items():
+    def groups(items):
+        return len({each.group for each in with_groups(items)})
+
+    assert groups([item(n, "reference", str(n // 2)) for n in range(40)]) == 20
+    assert groups([item(n, str(n), str(n + 1)) for n in range(40)]) >= 20
+    assert groups([item(n, str(n // 18)) for n in range(360)]) == 20
+    crowded = [item(n, "one", category="small") for n in range(100, 110)]
+    assert groups([*crowded, *(item(n, str(n)) for n in range(200, 400))]) == 210
+
+
 def test_categories_take_turns_and_groups_stay_together():
     items = [item(n, media, category=c) for n, (media, c) in enumerate(["ax", "bx", "ax", "cy"])]
     assert [each.id for each in round_robin(with_groups(items))] == ["0", "2", "3", "1"]
@@ -80,4 +91,5 @@ def test_shards_split_the_sample_and_no_group(media, count):
     items = with_groups([item(n, name) for n, name in enumerate(media)])
     shards = [take_shard(items, index + 1, count) for index in range(count)]
     assert sorted(each.id for shard in shards for each in shard) == sorted(i.id for i in items)
-    assert sum(len({each.group for each in shard}) for shard in shards) == len(set(media))
+    groups = sum(len({each.group for each in shard}) for shard in shards)
+    assert groups == len({each.group for each in items})

@@ -82,8 +82,8 @@ def test_a_run_that_lost_nothing_passes(before, more):
 
 def test_copies_within_a_group_are_no_evidence():
     before, after = {"a": [1] * 12}, {"a": [0] * 4 + [1] * 8}
-    assert compared(before, after, copies=5).passed
-    assert not compared(before, {"a": [0] * 5 + [1] * 7}).passed
+    assert compared(before, after, copies=5).verdict == "no verdict"
+    assert compared(before, {"a": [0] * 5 + [1] * 7}).verdict == "regressed"
 
 
 def test_a_gain_elsewhere_does_not_hide_a_loss():

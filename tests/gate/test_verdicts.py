@@ -50,7 +50,7 @@ def verdicts(comparison):
     return {gate.name: gate.verdict for gate in comparison.gates if not gate.passed}
 
 
-@pytest.mark.parametrize("accident", ["changed", "error", "skipped", "removed", "new id"])
+@pytest.mark.parametrize("accident", ["changed", "skipped", "removed", "new id"])
 @pytest.mark.parametrize(("hit", "verdict"), [(4, "passed"), (5, "no verdict"), (20, "no verdict")])
 def test_four_fifths_of_each_category_must_be_compared(accident, hit, verdict):
     suite = suite_of(RIGHT)

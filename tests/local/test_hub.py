@@ -138,11 +138,12 @@ def test_adapter_is_pinned_with_the_commit_of_its_base(hub):
     assert names(weights) == ["adapter_config.json", "adapter_model.safetensors"]
 
 
-def test_outage_uses_the_cache_and_says_so(hub, capsys):
+def test_an_outage_uses_the_cache_only_for_a_named_commit(hub):
     weights = resolve(NAME, {})
     hub.status = 503
-    assert resolve(NAME, {}) == weights
-    assert "may not be the newest" in capsys.readouterr().err
+    with pytest.raises(UsageError, match="may not be the newest"):
+        resolve(NAME, {})
+    assert resolve(NAME, {"revision": "a" * 40}).identity == weights.identity
 
 
 def test_offline(hub, monkeypatch, capsys):

@@ -7,9 +7,9 @@ from tests.support.project import knows, number
 
 def test_workers_and_hash_seeds_change_no_byte(project):
     project.serve(lambda call: f"Answer: {len(call.text) % 4 + 2}")
-    suites = ("--pb-suite=synthetic-qa", "--pb-suite=synthetic-captions")
-    project.write_suite({"counting": 4}, answer=lambda n: n + 2)
-    suites += ("--pb-suite=mine.jsonl", "--pb-per-category=4")
+    details = [{"says": "answer"}, {"says": "cat"}]
+    project.write_suite({"counting": 4}, answer=lambda n: n + 2, easy_wrong=details)
+    suites = ("--pb-suite=synthetic-qa", "--pb-suite=mine.jsonl", "--pb-per-category=4")
     project.setenv(PYTHONHASHSEED=1)
     serial = project.record("-n0", "--pb-baseline=a", *suites)
     project.setenv(PYTHONHASHSEED=2)
@@ -17,7 +17,7 @@ def test_workers_and_hash_seeds_change_no_byte(project):
 
     assert serial.report["suites"] == spread.report["suites"]
     assert list(serial.rows) == list(spread.rows)
-    for suite in ("synthetic-qa", "synthetic-captions"):
+    for suite in ("synthetic-qa", "mine"):
         assert (
             project.baseline(suite, "a").read_bytes() == project.baseline(suite, "b").read_bytes()
         )

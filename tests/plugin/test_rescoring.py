@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.judge import judge_environment, judging
+from tests.support.judge import judge_environment, judging, real_calls
 from tests.support.project import knows, number
 
 GOLD = """
@@ -49,9 +49,12 @@ def test_labels_that_a_test_reads_from_a_file_hold_for_both_models(project, n):
 
     run = project.run(n)
 
-    assert (run.code, overall(run, "python")) == (1, (20, -0.5))
+    assert (run.report["verdict"], overall(run, "python")) == ("no verdict", (20, -0.5))
     assert "That moved 10 of 20 scores" in run.text
     assert project.pbench("compare", "model", run.folder).ret == 1
+    assert project.pbench("accept", run.folder, "--scores-only").ret == 0
+    assert "7777" not in project.baseline("python").read_text()
+    assert project.run(n).report["verdict"] == "regressed"
 
 
 def test_corrected_references_cost_no_call_and_leave_no_item_out(project):
@@ -82,8 +85,12 @@ def test_a_stricter_scorer_is_no_regression_and_hides_none(project, name, code, 
     endpoint = project.serve()
     project.record(*args)
     project.pytester.makepyfile(**{name: code.replace("0.8", "0.50")})
+    assert project.run(*args).code == 0
     endpoint.respond = lambda call: f"It is {number(call)}"
 
+    run = project.run(*args, "--pb-stop-early")
+    assert (run.report["verdict"], overall(run, suite)) == ("no verdict", (60, 0))
+    assert project.pbench("accept", run.folder, "--scores-only").ret == 0
     run = project.run(*args)
     assert (run.code, overall(run, suite)) == (0, (60, 0))
     assert (run.rows["q1"]["score"], run.rows["q1"]["easy_wrong"]) == (0.5, [False])
@@ -102,7 +109,10 @@ def test_shards_score_the_baseline_and_offline_commands_say_when_they_cannot(pro
     endpoint.respond = lambda call: f"It is {number(call)}"
 
     shards = [project.run(f"--pb-shard={n}/2").folder for n in (1, 2)]
-    assert project.pbench("merge", *shards, "--out=whole").ret == 0
+    project.pbench("merge", *shards, "--out=whole").stdout.fnmatch_lines(
+        ["NO VERDICT*scores-only*"]
+    )
+    assert project.pbench("accept", "whole", "--scores-only").ret == 0
     assert project.pbench("compare", "model", "whole").ret == 0
 
     alone = project.run("--pb-baseline=nowhere", "--pb-gate=off")
@@ -137,7 +147,7 @@ def test_a_scorer_that_fails_on_either_reply_is_an_error_of_its_item(project, sc
     assert project.run("--snapshot-update", "--pb-max-error-rate=0.1").code == 0
 
 
-def test_a_check_that_closes_over_the_reply_sees_the_baselines_own(project):
+def test_a_check_that_closes_over_the_reply_gives_no_verdict(project):
     project.write_suite()
     project.pytester.makepyfile("""
         import pytest
@@ -161,12 +171,12 @@ def test_a_check_that_closes_over_the_reply_sees_the_baselines_own(project):
 
     run = project.run()
 
-    assert (run.code, overall(run), len(endpoint.calls)) == (1, (16, -1), 32)
-    assert "errors" not in run.counts
+    assert (run.report["verdict"], overall(run), len(endpoint.calls)) == ("no verdict", (16, 0), 32)
+    assert run.counts["errors"] == len(run.failed_gates)
     assert (run.folder / "junit.xml").read_text().count('name="reply"') == 16
 
 
-def test_a_later_question_is_answered_from_the_baseline_unless_it_has_changed(project):
+def test_a_later_question_may_follow_from_the_reply_but_not_from_an_edit(project):
     test = """
         import pytest
 
@@ -186,6 +196,7 @@ def test_a_later_question_is_answered_from_the_baseline_unless_it_has_changed(pr
     assert overall(project.run(*replay, "--pb-baseline=model"), "python") == (8, 0)
 
     project.pytester.makepyfile(test_it=test.replace("You said", "Earlier you said"))
+    endpoint.respond = knows()
     run = project.run()
     assert (run.code, run.report["suites"]["python"]["changed"]) == (1, 8)
 
@@ -216,4 +227,4 @@ def test_the_judge_is_asked_only_about_a_new_rubric_or_reply(project, serve):
 
     run = project.run("-n2")
 
-    assert (run.code, overall(run), len(judge.calls)) == (0, (16, 0), 2)
+    assert (run.code, overall(run), len(real_calls(judge))) == (0, (16, 0), 2)

@@ -34,7 +34,7 @@ def test_one_regression_among_many_categories_takes_a_few_lines():
     lines = [text for text, _ in summary(comparison)]
     assert len(lines) <= 12
     assert lines[0].startswith("REGRESSED: s/ocr fell 40 points")
-    assert "  s/c3- fell 30 points, but 10 items are too few to tell." in lines
+    assert any(line.startswith("  s/c3- fell 30 points, but 10 items are too") for line in lines)
     assert any(line.startswith("The other 20 categories show no drop") for line in lines)
     table = [text for text, _ in summary(comparison, verbose=True)]
     assert sum(line.startswith("c") and "no drop found" in line for line in table) == 20

@@ -99,3 +99,15 @@ def test_repeats_slices_and_perturbations_of_version_2_still_pair(project, serve
     assert project.pbench("report", "run-sampled").ret == 0
     again = json.loads((project.path / "run-sampled" / "report.json").read_text())
     assert again["gates"] == run.report["gates"]
+
+
+def test_an_application_and_what_was_asked_again_in_version_3_still_open(project):
+    shutil.copytree(RELEASED / "3", project.path, dirs_exist_ok=True)
+    (project.path / "application_test.txt").rename(project.path / "test_shop.py")
+    project.serve()
+    assert project.run("--pb-baseline=application").report["suites"]["python"]["compared"] == 9
+
+    assert project.pbench("report", "run-reasked").ret == 1
+
+    report = json.loads((project.path / "run-reasked" / "report.json").read_text())
+    assert (report["verdict"], report["usage"]["extra_calls"]) == ("regressed", 45)

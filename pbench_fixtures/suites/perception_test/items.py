@@ -28,7 +28,7 @@ from pbench_fixtures.suites.perception_test.metrics.hota import assignment_solve
 from pbench_fixtures.suites.perception_test.names import question_item
 from pbench_fixtures.suites.perception_test.prompts import prompt
 from pbench_fixtures.suites.perception_test.tasks import VideoTasks
-from pbench_fixtures.suites.sampling import per_category, position
+from pbench_fixtures.suites.sampling import kept_ids, per_category, position
 
 TRACKING = ("object_tracking", "point_tracking")
 LOCALISATION = ("action_localisation", "sound_localisation")
@@ -73,7 +73,7 @@ def build_suite(
     ]
     media = cache(video)
     items = tuple(
-        replace(item, media=(media(item.group),)) for item in _sample(candidates, settings)
+        replace(item, media=(media(item.group),)) for item in _sample(name, candidates, settings)
     )
     if not items:
         raise AnnotationError(f'no video has "{task}" annotations')
@@ -148,14 +148,15 @@ def _question(suite: str, video: str, question: ChoiceQuestion | GroundedQuestio
     )
 
 
-def _sample(candidates: list[_Candidate], settings: Settings) -> Iterator[Item]:
+def _sample(name: str, candidates: list[_Candidate], settings: Settings) -> Iterator[Item]:
     """The first items of each category in the stable order, less those with nothing to score."""
     ids = Counter(candidate.item.id for candidate in candidates)
     if twice := [item_id for item_id, times in ids.items() if times > 1]:
         raise AnnotationError(f"two questions have the id {twice[0]}")
     limit, seed = per_category(settings.sampling), settings.sampling.seed
     taken: Counter[str] = Counter()
-    for candidate in sorted(candidates, key=lambda candidate: position(candidate.item.id, seed)):
+    kept = kept_ids(name, settings.sampling)
+    for candidate in sorted(candidates, key=lambda each: position(each.item.id, seed, kept)):
         item = candidate.item
         if taken[item.category] == limit:
             continue

@@ -26,7 +26,7 @@ def load(name: str, path: Path | None, settings: Settings) -> Suite:
         reading = read_local(PERCEPTIONBENCH, path, limit, settings.cache)
     else:
         reading = read_hub(limit, settings.cache)
-    items = sample(reading.items, settings.sampling) if seeded else reading.items
+    items = sample(name, reading.items, settings.sampling) if seeded else reading.items
 
     notes = [LICENCE, *reading.notes]
     if limit and reading.scanned > QUICK_SCAN:

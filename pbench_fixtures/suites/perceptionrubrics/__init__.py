@@ -101,7 +101,7 @@ def load(name: str, path: Path | None, settings: Settings) -> Suite:
         reading = read_local(PERCEPTIONRUBRICS, path, None, settings.cache)
     else:
         reading = _read_hub(settings.cache)
-    items = sample(reading.items, settings.sampling)
+    items = sample(name, reading.items, settings.sampling)
 
     # The official judge reads a file of rubrics alone, which is enough to replay predictions.
     if all(isinstance(item.media[0].source, MissingSource) for item in reading.items):

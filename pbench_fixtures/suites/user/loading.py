@@ -11,7 +11,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Media, Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import count
-from pbench_fixtures.suites.sampling import Sample, per_category
+from pbench_fixtures.suites.sampling import Sample
 from pbench_fixtures.suites.user.columns import KNOWN, spelling
 from pbench_fixtures.suites.user.doubts import Doubts
 from pbench_fixtures.suites.user.media import MediaFiles, locate_in
@@ -42,7 +42,7 @@ def load_rows(
     Up to `bad_share` of the rows may be left out with a note. `fetch` brings those media of the
     sample that are not on this machine or not in their own row.
     """
-    sample = Sample(per_category(settings.sampling, default_size), settings.sampling.seed)
+    sample = Sample(name, settings.sampling, default_size)
     places: dict[str, tuple[Origin, str]] = {}
     usable: set[str] = set()
     categories: Counter[str] = Counter()
@@ -65,7 +65,7 @@ def load_rows(
             raise UsageError(
                 f'{problems.path}: has no items. Add a row with a "question" and an "answer".'
             )
-        usual = _usual_spellings(categories)
+        usual = usual_spellings(categories)
         unreadable = Problems(problems.path)
 
         def kept(media: Media, origin: Origin, place: str) -> Media:
@@ -115,7 +115,7 @@ def _left_out(problems: Problems, most: float) -> list[str]:
     return [heading, *problems.lines()[:5]] if problems.rows else []
 
 
-def _usual_spellings(uses: Counter[str]) -> dict[str, str]:
+def usual_spellings(uses: Counter[str]) -> dict[str, str]:
     """A stray "Ocr" would otherwise be gated alone, where one item can never show a drop."""
     usual: dict[str, str] = {}
     return {

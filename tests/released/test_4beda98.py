@@ -65,7 +65,7 @@ def test_its_run_can_be_reported_compared_and_accepted(shelf):
 def test_a_runs_copy_of_its_baseline_outlives_corrected_references(shelf):
     shutil.copy(shelf.run(WORSE).folder / "baseline/shelf.jsonl", shelf.baseline("shelf", "shelf"))
     suite = shelf.path / "shelf.csv"
-    suite.write_text(suite.read_text().replace("shelf.png,", "shelf.png,9"))
+    suite.write_text(suite.read_text().replace("shelf.png,", "shelf.png,9", 7))
 
     run = shelf.run()
 
