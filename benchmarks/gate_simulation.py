@@ -13,7 +13,6 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 from typing import NamedTuple
 
 # One thread in each process: the runs are what is spread over the cores.
@@ -26,7 +25,7 @@ from pbench_fixtures.core.results import Check, GateRules, Reask, Result, Verdic
 from pbench_fixtures.engine.order import round_robin
 from pbench_fixtures.gate.findings import findings
 from pbench_fixtures.gate.pairing import pair
-from pbench_fixtures.gate.reasking import rows_to_reask
+from pbench_fixtures.gate.reasking import reasks_wanted
 from pbench_fixtures.scoring.repeats import combined
 from pbench_fixtures.stats.intervals import mean_and_interval
 from pbench_fixtures.stats.sequential import SequentialTest
@@ -161,8 +160,7 @@ def gate(simulated, rules):
     pairs, calls = {each.after.key: each for each in simulated.pairs}, 0
     first = last = findings(simulated.pairs, rules).values()
     is_unsettled = any(each.reasks_wanted for each in first)
-    while is_unsettled and (rows := list(rows_to_reask(list(pairs.values()), (), rules))):
-        wanted = {each.key: n for row, n in sorted(rows, key=itemgetter(1)) for each in row}
+    while is_unsettled and (wanted := reasks_wanted(list(pairs.values()), (), rules)):
         while behind := [key for key, n in wanted.items() if len(pairs[key].after.reasks) < n]:
             scores, calls = simulated.ask(), calls + len(behind)
             for key in behind:

@@ -49,7 +49,8 @@ def findings(
     found = _tested(pairs, rules)
     for reading in other_readings(pairs, dropouts):
         tolerance = max(rules.tolerance, reading.allowance)
-        other = _tested(reading.pairs, replace(rules, tolerance=tolerance))
+        alpha = rules.alpha * reading.share_of_alpha
+        other = _tested(reading.pairs, replace(rules, tolerance=tolerance, alpha=alpha))
         found = {name: _joined(each, other[name], reading) for name, each in found.items()}
     return found
 

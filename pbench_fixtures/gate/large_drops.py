@@ -1,7 +1,8 @@
 """Settles a large drop that the paired test cannot prove.
 
 The row's items are asked again, in stages. A loss that repeats is evidence, and a row that is
-merely noisy clears itself. Where nothing was asked again, the run's own noise decides.
+merely noisy clears itself. Where that cannot be done, or not to the end, the run's own noise
+decides.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ _SEVERE_LOSSES, _SEVERE_ITEMS = 40, 9
 # Shares of alpha. The paired test leaves them unused in the small rows that are settled here.
 _PROOF_SHARE = 0.1
 _NOISE_SHARE = 0.1
-_SEVERE_NOISE_SHARE = 0.2
+_SEVERE_NOISE_SHARE = 0.4
 _MOST_REPEATS = 4
 """Of those under --pb-repeats. The choices among more would take long to count."""
 
@@ -47,7 +48,8 @@ class Settlement:
 
 def needs_settling(row: Sequence[Pair], rules: GateRules) -> bool:
     """Whether the row lost so much that only its noise could let it pass."""
-    return _is_large(row, rules) or _has_losses(row, max(_HEAVY_LOSSES, rules.tolerance))
+    is_heavy = drop_of(row) >= 0 and _has_losses(row, max(_HEAVY_LOSSES, rules.tolerance))
+    return is_heavy or _is_large(row, rules)
 
 
 class LargeDrops:
@@ -67,17 +69,17 @@ class LargeDrops:
         return self._settle_reasked(row, done)
 
     def _settle_reasked(self, row: Sequence[Pair], done: int) -> Settlement:
-        if not _is_large(_summarised(row, done, median), self._rules):
+        if not _is_large(_summarised(row, done, _usual), self._rules):
             return Settlement()
         p = _p_value(row, done) * self._rows / _PROOF_SHARE
         if p <= self._rules.alpha:
             all_scored = all(each.score is not None for one in row for each in one.after.reasks)
             return Settlement(passes=False, p=p if all_scored else None)
         if done < STAGES[-1]:
-            return Settlement(passes=False, reasks_wanted=min(n for n in STAGES if n > done))
+            wanted = min(stage for stage in STAGES if stage > done)
+            return Settlement(passes=not self._is_unexplained(row), reasks_wanted=wanted)
         # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
-        repeated = _summarised(row, done, lambda scores: sorted(scores)[-2])
-        losses = [pair if pair.difference < 0 else replace(pair, difference=0) for pair in repeated]
+        losses = _summarised(row, done, lambda old, new: min(sorted(new)[-2], old))
         is_severe = len(row) >= _SEVERE_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
         return Settlement(passes=not (is_severe or self._is_unexplained(losses)))
 
@@ -89,9 +91,10 @@ class LargeDrops:
         if noise.chance(row) * self._rows <= _NOISE_SHARE * alpha:
             return True
         is_severe = len(row) >= _SEVERE_ITEMS and drop_of(row) >= _SEVERE_LOSSES
-        return is_severe and (
-            noise.chance(row, noise.most_rising_together) <= _SEVERE_NOISE_SHARE * alpha
-        )
+        if not is_severe:
+            return False
+        chance = noise.chance(row, noise.most_rising_together)
+        return chance * self._rows <= _SEVERE_NOISE_SHARE * alpha
 
 
 def _is_large(row: Sequence[Pair], rules: GateRules) -> bool:
@@ -118,17 +121,20 @@ def _new_scores(pair: Pair, done: int) -> list[float]:
 
 
 def _summarised(
-    row: Sequence[Pair], done: int, summary: Callable[[list[float]], float]
+    row: Sequence[Pair], done: int, summary: Callable[[float, list[float]], float]
 ) -> list[Pair]:
-    """The row, with each difference taken from one summary of the item's new scores."""
-    return [
-        replace(each, difference=round(summary(_new_scores(each, done)) - _old_score(each), 9))
-        for each in row
-    ]
+    """The row, with each item's new score made by `summary` from its old and all its new ones."""
+    summarised = []
+    for pair in row:
+        old = pair.before.score or 0.0
+        new = summary(old, _new_scores(pair, done))
+        summarised.append(replace(pair, difference=round(new - old, 9)))
+    return summarised
 
 
-def _old_score(pair: Pair) -> float:
-    return pair.before.score or 0.0
+def _usual(old: float, new: list[float]) -> float:
+    """A loss counts if it mostly repeats. A gain must always, or noise could offset real losses."""
+    return min(median(new), max(old, min(new)))
 
 
 def _p_value(row: Sequence[Pair], done: int) -> float:

@@ -16,6 +16,8 @@ from pbench_fixtures.scoring.repeats import combined
 
 _ALLOWED_POINTS = 10
 """How much errors, or unread replies, may hide. Most runs of a real model have a few."""
+_UNREAD_SHARE = 0.1
+"""Of alpha. An unchanged model has unread replies too, so this reading adds false alarms."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Reading:
     pairs: Sequence[Pair]
     allowance: float = 0.0
     """The drop that it may show, in points, if the tolerance is lower."""
+    share_of_alpha: float = 1.0
 
 
 def other_readings(pairs: Sequence[Pair], dropouts: Sequence[Pair]) -> Iterator[Reading]:
@@ -40,7 +43,8 @@ def other_readings(pairs: Sequence[Pair], dropouts: Sequence[Pair]) -> Iterator[
         if len(not_errors) < len(dropouts):
             yield Reading("dropouts", [*scoring, *dropouts], _ALLOWED_POINTS)
     if any(pair.before.unread for pair in pairs):
-        yield Reading("unread", [_unread_as_right(pair) for pair in pairs], _ALLOWED_POINTS)
+        as_right = [_unread_as_right(pair) for pair in pairs]
+        yield Reading("unread", as_right, _ALLOWED_POINTS, _UNREAD_SHARE)
 
 
 def against_stored_score(pair: Pair) -> Pair:

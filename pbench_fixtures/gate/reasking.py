@@ -2,32 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
+from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import GateRules, Result
 from pbench_fixtures.gate.findings import findings
-from pbench_fixtures.gate.large_drops import needs_settling
+from pbench_fixtures.gate.large_drops import STAGES, needs_settling
 from pbench_fixtures.gate.pairing import Pair, by_hypothesis, drop_of, with_equal_repeats
 from pbench_fixtures.gate.readings import other_readings
 
+_LEAST_BUDGET = 500
+"""Items are asked again this often in all, or as often as the run has pairs if that is more."""
 
-def rows_to_reask(
-    pairs: Sequence[Pair], dropouts: Sequence[Pair], rules: GateRules
-) -> Iterator[tuple[list[Result], int]]:
-    """Each unsettled row's results, and how often each should have been asked again.
 
-    The largest drop comes first. A run that has regressed already needs no more evidence.
+def reasks_wanted(
+    pairs: Sequence[Pair],
+    dropouts: Sequence[Pair],
+    rules: GateRules,
+    can_ask: Callable[[Result], bool] = lambda result: True,
+) -> dict[Key, int]:
+    """The items of the next stage, and how often each will then have been asked again.
+
+    Empty once all is settled. A run that has regressed already needs no more evidence.
     """
     readings = [pairs, *(reading.pairs for reading in other_readings(pairs, dropouts))]
     if not any(_has_large_drop(reading, rules) for reading in readings):
-        return
+        return {}
     found = findings(pairs, rules, dropouts)
     if any(each.regressed and not each.repeated for each in found.values()):
-        return
+        return {}
     rows = by_hypothesis(pairs, rules.gate_by)
+    left = max(_LEAST_BUDGET, len(pairs)) - sum(len(pair.after.reasks) for pair in pairs)
+    wanted: dict[Key, int] = {}
+    # The largest drop comes first, and enough is kept back to take it through every stage.
     for name in sorted(rows, key=lambda name: -drop_of(rows[name])):
-        if found[name].reasks_wanted:
-            yield [pair.after for pair in rows[name]], found[name].reasks_wanted
+        stage, results = found[name].reasks_wanted, [pair.after for pair in rows[name]]
+        if stage and all(map(can_ask, results)) and _tries(results, stage) <= left:
+            left -= _tries(results, STAGES[-1])
+            for result in results:
+                wanted[result.key] = max(stage, wanted.get(result.key, 0))
+    return wanted
+
+
+def _tries(results: Sequence[Result], stage: int) -> int:
+    return sum(max(0, stage - len(result.reasks)) for result in results)
 
 
 def _has_large_drop(pairs: Sequence[Pair], rules: GateRules) -> bool:

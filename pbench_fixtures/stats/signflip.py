@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,11 +25,14 @@ def adjusted_p_values(differences: Floats, alpha: float) -> Floats:
     tested = np.flatnonzero(moved.any(axis=0))
     p_values = np.ones(differences.shape[1])
     if len(tested):
-        p_values[tested] = _resampled(moved[:, tested], alpha)
+        p_values[tested] = _resampled(moved[:, tested].astype(float).tobytes(), len(tested), alpha)
     return p_values
 
 
-def _resampled(moved: Floats, alpha: float) -> Floats:
+# A run that asks items again is tested after each stage, and its first scores stay the same.
+@lru_cache(maxsize=8)
+def _resampled(table: bytes, columns: int, alpha: float) -> Floats:
+    moved = np.frombuffer(table).reshape(-1, columns)
     flips = int(np.clip(200 / alpha, 9_999, 199_999))
     sums = np.zeros((flips + 1, moved.shape[1]))
     rng = np.random.default_rng(0)
