@@ -179,7 +179,9 @@ def _body_sign(body: Mapping[object, object]) -> _Sign:
     if fields.get("object") == "error":  # vLLM, SGLang
         return "certain"
     if isinstance(error, dict):
-        is_providers = "message" in error and not error.keys().isdisjoint(("type", "status"))
+        is_providers = "message" in error and not error.keys().isdisjoint(
+            ("type", "status", "code")
+        )
         return "certain" if is_providers else "likely"
     if len(body) == 1 and isinstance(error, str):
         return None if error.strip().lower() in _NO_ERROR else "likely"

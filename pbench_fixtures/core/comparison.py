@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 
 RunVerdict: TypeAlias = Literal["passed", "regressed", "no verdict", "not gated"]
-Doubt: TypeAlias = Literal["unread", "too few", "scoring", "dropouts"]
+Doubt: TypeAlias = Literal["unread", "too few", "scoring", "dropouts", "unchecked"]
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,8 @@ class Reask:
     unread: bool = False
     reused: bool = False
     calls: int = 0
+    error: str | None = None
+    """Why it has no score."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,8 @@ class Result:
     """Each time that it was asked, under --pb-repeats. The fields above are the worst one's."""
     stored: float | None = None
     """For a baseline's entry that the user's code scores: its score before today's rubrics."""
+    unchecked: int = 0
+    """For such an entry: how many more checks it has than the same code made on the new reply."""
     application: bool = False
     """The test's own code is under test too, so it pairs by id alone."""
     from_elsewhere: bool = False

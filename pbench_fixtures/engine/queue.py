@@ -19,7 +19,7 @@ from typing import Protocol
 from pbench_fixtures.backends.failed_calls import is_failed_call
 from pbench_fixtures.backends.outage import OutageWatch
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, PbenchError, described
-from pbench_fixtures.core.items import Item, Key
+from pbench_fixtures.core.items import Item, Key, Rubric
 from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.requests import Answer, Reply
 from pbench_fixtures.core.settings import Settings
@@ -180,10 +180,10 @@ class RequestQueue:
         """False once the run wants no more calls. A reply is journalled even then."""
         _, ticket = self._taken[key]
         item = self._items.get((ticket.job.suite, ticket.job.id))
-        if item and isinstance(outcome, Answer):
-            outcome = _unless_failed(outcome, item)
+        rubrics = item.rubrics if item else ()
         if isinstance(outcome, Answer):
-            rubrics = item.rubrics if item else ()
+            outcome = _unless_failed(outcome, rubrics)
+        if isinstance(outcome, Answer):
             reply = self._redactor.reply(outcome.reply, chain([ticket.job.text], map(str, rubrics)))
             ticket.answer = replace(outcome, reply=reply)
             self._replies.put(ticket.job, ticket.answer)
@@ -289,9 +289,9 @@ class RequestQueue:
         self._changed.notify_all()
 
 
-def _unless_failed(answer: Answer, item: Item) -> Answer | ItemError:
+def _unless_failed(answer: Answer, rubrics: Iterable[Rubric]) -> Answer | ItemError:
     """Some gateways, and some users' backends, give a provider's error as the reply."""
-    references = (value for rubric in item.rubrics for value in rubric.values)
+    references = (value for rubric in rubrics for value in rubric.values)
     if is_failed_call(answer.reply.text, references, finished=True):
         return ItemError(f"The reply is a failed call's error: {one_line(answer.reply.text, 300)}")
     return answer

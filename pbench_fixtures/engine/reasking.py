@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TypeAlias
 
 from pbench_fixtures.core.items import Key
@@ -61,7 +62,17 @@ class Reasker:
 
 def _reask(first: Result, again: Result | None) -> Reask:
     if again is None:
-        return Reask()
-    score = again.score if asked_alike(first, again) else None
+        return Reask(error="The test did not run.")
     calls = 1 + len(again.later) if again.reply else 0
-    return Reask(score, again.reply, unread=again.unread, reused=again.reused, calls=calls)
+    if again.score is not None and not _is_the_same_test(first, again):
+        cause = f"{first.id} asked or checked something else this time."
+        return Reask(reply=again.reply, reused=again.reused, calls=calls, error=cause)
+    return Reask(again.score, again.reply, again.unread, again.reused, calls, again.error)
+
+
+def _is_the_same_test(first: Result, again: Result) -> bool:
+    """False for one that draws its input anew, which says nothing of the loss that it had."""
+    lists = (first.must_right, again.must_right), (first.easy_wrong, again.easy_wrong)
+    checks = (both for one, other in lists for both in zip(one, other, strict=False))
+    same_rubrics = all(one.key == other.key for one, other in checks)
+    return same_rubrics and asked_alike(first, replace(again, application=False))

@@ -55,7 +55,7 @@ def change(row: Sequence[Pair], finding: Finding) -> Change:
         doubt=finding.doubt,
         tolerated=finding.tolerated,
         unseen=max(0.0, -low),
-        asked_again=min(sum(each.calls > 0 for each in pair.after.reasks) for pair in row),
+        asked_again=min(sum(each.score is not None for each in pair.after.reasks) for pair in row),
         repeated=finding.repeated and finding.regressed,
     )
 

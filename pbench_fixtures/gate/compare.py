@@ -117,6 +117,9 @@ def _run_notes(run: Run, usage: Usage) -> Iterator[str]:
             f"To settle a large drop, {count(items, 'item was', 'items were')} asked again, with "
             f"{count(usage.extra_calls, 'extra call')}."
         )
+    reasks = [each for s in run.suites for result in s.results for each in result.reasks]
+    if errors := [each.error for each in reasks if each.error]:
+        yield f"Asking again gave no score {count(len(errors), 'time')}: {one_line(errors[0], 300)}"
     if usage.truncated:
         cut = count(usage.truncated, "reply was", "replies were")
         yield f"{cut} cut off at the token cap. If that cost answers, raise --pb-max-tokens."

@@ -15,7 +15,7 @@ from statistics import median
 import numpy as np
 
 from pbench_fixtures.core.results import GateRules
-from pbench_fixtures.gate.noise import Noise
+from pbench_fixtures.gate.noise import ITEMS_IN_A_DRAW, Noise
 from pbench_fixtures.gate.pairing import Hypothesis, Pair, drop_of
 from pbench_fixtures.stats.exchange import exchange_p_value
 
@@ -26,13 +26,16 @@ LARGE_DROP = 20
 """In points, as are the next two."""
 _HEAVY_LOSSES = 30
 """Before gains are set against them. These are asked again however noisy the run is."""
-_SEVERE_LOSSES, _SEVERE_ITEMS = 40, 9
-"""If these repeat they never pass, however few groups they are in."""
+_SEVERE_LOSSES = 40
+"""If these repeat in a row of many items they never pass, however few groups they are in."""
+_MANY_ITEMS = 9
+_LONG_ROW = 100
+"""From this many items, half of `LARGE_DROP` is large too."""
 
 # Shares of alpha. The paired test leaves them unused in the small rows that are settled here.
 _PROOF_SHARE = 0.1
 _NOISE_SHARE = 0.1
-_SEVERE_NOISE_SHARE = 0.4
+_BY_ITEM_SHARE = 0.4
 _MOST_REPEATS = 4
 """Of those under --pb-repeats. The choices among more would take long to count."""
 
@@ -60,12 +63,13 @@ class LargeDrops:
     def settle(self, row: Sequence[Pair]) -> Settlement:
         if not needs_settling(row, self._rules):
             return Settlement()
-        is_unexplained = self._is_unexplained(row)
-        if not (is_unexplained or _has_losses(row, _HEAVY_LOSSES)):
+        if not (_has_losses(row, _HEAVY_LOSSES) or self._is_unexplained(row, by_item=True)):
             return Settlement()
         done = min((len(pair.after.reasks) for pair in row if not pair.dropped), default=0)
         if done < STAGES[0]:
-            return Settlement(passes=not is_unexplained, reasks_wanted=STAGES[0])
+            return self._by_noise(row, wanted=STAGES[0])
+        if not any(each.score is not None for pair in row for each in pair.after.reasks):
+            return self._by_noise(row, wanted=0)
         return self._settle_reasked(row, done)
 
     def _settle_reasked(self, row: Sequence[Pair], done: int) -> Settlement:
@@ -76,25 +80,33 @@ class LargeDrops:
             all_scored = all(each.score is not None for one in row for each in one.after.reasks)
             return Settlement(passes=False, p=p if all_scored else None)
         if done < STAGES[-1]:
-            wanted = min(stage for stage in STAGES if stage > done)
-            return Settlement(passes=not self._is_unexplained(row), reasks_wanted=wanted)
+            return self._by_noise(row, wanted=min(stage for stage in STAGES if stage > done))
         # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
         losses = _summarised(row, done, lambda old, new: min(sorted(new)[-2], old))
-        is_severe = len(row) >= _SEVERE_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
-        return Settlement(passes=not (is_severe or self._is_unexplained(losses)))
+        is_severe = len(row) >= _MANY_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
+        return Settlement(passes=not (is_severe or self._is_unexplained(losses, by_item=True)))
 
-    def _is_unexplained(self, row: Sequence[Pair]) -> bool:
-        """Whether the drop is large, and more than the noise in the rest of the run explains."""
+    def _by_noise(self, row: Sequence[Pair], wanted: int) -> Settlement:
+        """What holds unless the row is asked again."""
+        # A few losses on one picture may be one slip, which only asking again can tell.
+        is_more = sum(pair.difference < 0 for pair in row) > ITEMS_IN_A_DRAW
+        by_item = is_more or drop_of(row) >= _SEVERE_LOSSES
+        return Settlement(not self._is_unexplained(row, by_item=by_item), reasks_wanted=wanted)
+
+    def _is_unexplained(self, row: Sequence[Pair], *, by_item: bool) -> bool:
+        """Whether the drop is large, and more than the noise in the rest of the run explains.
+
+        With `by_item`, a row of many items is also tested with a group's items counted singly,
+        unless the run shows that they move together.
+        """
         if not _is_large(row, self._rules):
             return False
-        noise, alpha = self._noise, self._rules.alpha
-        if noise.chance(row) * self._rows <= _NOISE_SHARE * alpha:
+        noise, allowed = self._noise, self._rules.alpha / self._rows
+        if noise.chance(row) <= _NOISE_SHARE * allowed:
             return True
-        is_severe = len(row) >= _SEVERE_ITEMS and drop_of(row) >= _SEVERE_LOSSES
-        if not is_severe:
+        if not by_item or len(row) < _MANY_ITEMS:
             return False
-        chance = noise.chance(row, noise.most_rising_together)
-        return chance * self._rows <= _SEVERE_NOISE_SHARE * alpha
+        return noise.chance(row, noise.most_moving_together) <= _BY_ITEM_SHARE * allowed
 
 
 def _is_large(row: Sequence[Pair], rules: GateRules) -> bool:
@@ -102,6 +114,8 @@ def _is_large(row: Sequence[Pair], rules: GateRules) -> bool:
     drop = drop_of(row)
     if drop <= rules.tolerance or sum(pair.difference < 0 for pair in row) < 2:
         return False
+    if len(row) >= _LONG_ROW and drop >= LARGE_DROP / 2:
+        return True
     score = 100 * sum(pair.before.score or 0 for pair in row) / len(row)
     return drop >= min(LARGE_DROP, score / 2)
 

@@ -43,6 +43,8 @@ def doubt(
         )
     if change.doubt == "scoring":
         return _disputed(title, [pair for pair in pairs if pair.is_disputed])
+    if change.doubt == "unchecked":
+        return _unchecked(title, [pair for pair in pairs if pair.lacks_checks])
     if change.doubt == "dropouts":
         return _dropped_out(run, title, [pair for pair in dropouts if pair.difference < 0])
     if change.doubt:
@@ -80,6 +82,14 @@ def _disputed(title: str, pairs: Sequence[Pair]) -> str:
         f"{one_line(pairs[0].after.id)}. If you changed the scoring on purpose, run pbench accept "
         "RUN --scores-only. If not, the stored scores are right: a rubric that depends on the new "
         f"reply cannot score the old one.{listing(pairs, scores)}"
+    )
+
+
+def _unchecked(title: str, pairs: Sequence[Pair]) -> str:
+    return (
+        f"{title} may have fallen: {count(len(pairs), 'test')} made fewer checks than in the "
+        "baseline. Have a test check an odd reply, and not pass over it. If you removed rubrics "
+        f"on purpose, run pbench accept RUN --scores-only.{listing(pairs, _old_and_new)}"
     )
 
 

@@ -65,9 +65,16 @@ class Noise:
         return binomial(max(own.fell - own.rose, 0), own.standing, max(rates))
 
     @cached_property
-    def most_rising_together(self) -> int:
-        """The most items of one group that rose."""
-        return max(Counter(map(_group, filter(_rose, self._pairs))).values(), default=1)
+    def most_moving_together(self) -> int:
+        """The most items of one group that rose, or that changed at once when asked again."""
+        moves: Counter[tuple[Key, int, bool]] = Counter()
+        for pair in self._pairs:
+            moves[_group(pair), -1, True] += _rose(pair)
+            first = pair.after.each_repeat[0].score or 0
+            for number, again in enumerate(pair.after.reasks):
+                if again.score is not None and abs(again.score - first) >= _LEAST_MOVE:
+                    moves[_group(pair), number, again.score > first] += 1
+        return max([1, *moves.values()])
 
     @cached_property
     def _categories(self) -> list[list[Pair]]:

@@ -34,6 +34,11 @@ class Pair:
             for each in self.before.each_repeat
         )
 
+    @property
+    def lacks_checks(self) -> bool:
+        """Whether its test made fewer checks than in the baseline, though its code is the same."""
+        return sum(each.unchecked for each in self.before.each_repeat) > 0
+
     @cached_property
     def unread(self) -> bool:
         return self.before.unread or self.after.unread

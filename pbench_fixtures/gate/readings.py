@@ -42,6 +42,8 @@ def other_readings(pairs: Sequence[Pair], dropouts: Sequence[Pair]) -> Iterator[
             yield Reading("dropouts", [*scoring, *not_errors])
         if len(not_errors) < len(dropouts):
             yield Reading("dropouts", [*scoring, *dropouts], _ALLOWED_POINTS)
+    if any(pair.lacks_checks for pair in pairs):
+        yield Reading("unchecked", [_unchecked_as_wrong(pair) for pair in pairs])
     if any(pair.before.unread for pair in pairs):
         as_right = [_unread_as_right(pair) for pair in pairs]
         yield Reading("unread", as_right, _ALLOWED_POINTS, _UNREAD_SHARE)
@@ -52,6 +54,18 @@ def against_stored_score(pair: Pair) -> Pair:
         return each if each.stored is None else _with_score(each, each.stored)
 
     return scored_pair(_each(pair.before, stored), pair.after) if pair.is_disputed else pair
+
+
+def _unchecked_as_wrong(pair: Pair) -> Pair:
+    """Whichever side made fewer checks scores 0, so that noise moves this reading both ways."""
+    if not any(each.unchecked for each in pair.before.each_repeat):
+        return pair
+    before, after = pair.before, pair.after
+    if pair.lacks_checks:
+        after = _each(after, lambda each: _with_score(each, 0.0))
+    else:
+        before = _each(before, lambda each: _with_score(each, 0.0))
+    return replace(scored_pair(before, after), dropped=True)
 
 
 def _unread_as_right(pair: Pair) -> Pair:

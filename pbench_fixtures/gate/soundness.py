@@ -47,7 +47,10 @@ def incomplete(run: Run) -> list[str]:
     if problems := unsound(run):
         return problems
     if run.shard or any(suite.partial for suite in run.suites):
-        return [f"The run is partial ({covered(run)}), and a baseline needs the whole sample."]
+        problem = f"The run is partial ({covered(run)}), and a baseline needs the whole sample."
+        if skipped := [name for suite in run.suites for name in suite.skipped]:
+            problem += f" Run or delete the skipped tests, such as {one_line(skipped[0])}."
+        return [problem]
     return [
         f"No item of {suite.name} has a score, so there is nothing to record."
         for suite in run.suites
@@ -60,13 +63,13 @@ def unrecordable(run: Run) -> list[str]:
     return incomplete(run) or [
         f"A baseline of {suite.name} could gate nothing: {cause}"
         for suite in run.suites
-        if (cause := unusable(suite) or _all_zero(suite))
+        if (cause := unusable(suite) or all_zero(suite))
     ]
 
 
 def cannot_gate(run: Run, suite: SuiteRun, baseline: SuiteRun) -> str | None:
     """Such baselines are refused when they are recorded, but an earlier release wrote them."""
-    cause = unusable(baseline) or _all_zero(baseline)
+    cause = unusable(baseline) or all_zero(baseline)
     is_a_model = suite.settings.get("backend") not in ("blind", "replay")
     if baseline.is_blind and is_a_model and "blind" not in run.baseline:
         cause = "it holds the blind backend's guesses, not a model's replies."
@@ -101,7 +104,7 @@ def covered(run: Run) -> str:
     )
 
 
-def _all_zero(suite: SuiteRun) -> str | None:
+def all_zero(suite: SuiteRun) -> str | None:
     # Guesses only try the set-up, and may well score 0.
     if suite.is_guessed or any(result.score or result.stored for result in suite.results):
         return None

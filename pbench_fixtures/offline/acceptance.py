@@ -13,7 +13,7 @@ from typing import Literal, TypeAlias
 from pbench_fixtures.core.errors import PbenchError, UsageError
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.gate.soundness import unrecordable, unsound, unusable
+from pbench_fixtures.gate.soundness import all_zero, unrecordable, unsound, unusable
 from pbench_fixtures.offline.sources import is_name, named_folder
 from pbench_fixtures.reports.phrases import points
 from pbench_fixtures.scoring.rescoring import turns
@@ -111,7 +111,7 @@ def _replies(result: Result) -> tuple[str, list[list[str]]]:
 
 def _as_stored(result: Result) -> Result:
     repeats = tuple(map(_as_stored, result.repeats))
-    return replace(result, recorded=None, stored=None, repeats=repeats)
+    return replace(result, recorded=None, stored=None, unchecked=0, repeats=repeats)
 
 
 def _add_new(run: Run, target: Path) -> list[str]:
@@ -124,7 +124,8 @@ def _add_new(run: Run, target: Path) -> list[str]:
         if not new:
             lines.append(f"{_shown(path)} lacks none of this run's items.")
             continue
-        if cause := unusable(replace(suite, results=new)):
+        together = replace(suite, results=old.results + new)
+        if cause := unusable(replace(suite, results=new)) or all_zero(together):
             raise PbenchError(f"The new items of {suite.name} could gate nothing: {cause}")
         # Offline commands trust stored scores only if one judge made them all.
         judge = old.judge if old.judge == suite.judge else "several judges"

@@ -57,7 +57,7 @@ def _scored(
     before, after = (suite.judge for suite in suites)
     if copy and copy.fingerprint == new.fingerprint and _is_copy(old, copy):
         stored = None if copy.stored is None else old.score
-        return replace(rescoring.scored_as(old, copy, new), stored=stored)
+        return replace(rescoring.scored_as(old, copy, new), stored=stored, unchecked=copy.unchecked)
     if not scorers and before == after and _same_rubrics(old, new):
         return old
     if rescoring.is_unchanged(old, new):

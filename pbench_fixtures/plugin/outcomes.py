@@ -28,6 +28,8 @@ def annotate(
     rules: GateRules,
 ) -> None:
     raised = call.excinfo.value if call.excinfo else None
+    if scored and isinstance(raised, MustRightMiss):
+        raised = None  # unittest caught it first, and pytest hands it on here.
     if str(raised) == UNANSWERED or (scored and scored.result.error == UNANSWERED):
         report.outcome, report.longrepr = "skipped", (str(test.path), 0, UNANSWERED)
     elif call.when == "call" and isinstance(raised, MustRightMiss | PbenchError):

@@ -18,8 +18,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 import pytest
 
-from pbench_fixtures.core.errors import PbenchError
+from pbench_fixtures.core.errors import PbenchError, described
 from pbench_fixtures.core.items import Item, Key
+from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.order import in_shard
@@ -181,6 +182,9 @@ class Worker:
         if item in self._reasking:
             if scored:
                 self._reasked[item] = scored.result
+            elif call.excinfo:
+                error = Redactor.of(self._settings).message(described(call.excinfo.value))
+                self._reasked.setdefault(item, replace(recorder.blank, error=error))
             return report
         rules = self._settings.rules
         if rules.mode == "items" and not (self._runner and self._runner.is_gated):
@@ -301,9 +305,11 @@ def _takes_request(function: Callable[..., object]) -> bool:
 
 
 def _may_have_seen_a_reply(test: pytest.Item, recorder: Recorder) -> bool:
-    """A test without the `model` fixture gets its replies out of pbench's sight."""
+    """An application, or a test without the `model` fixture, gets replies out of pbench's sight."""
     asks_elsewhere = "model" not in getattr(test, "fixturenames", ())
-    return not recorder.is_empty or (asks_elsewhere and not _may_be_skipped(test))
+    if recorder.blank.application or not recorder.is_empty:
+        return True
+    return asks_elsewhere and not _may_be_skipped(test)
 
 
 def _may_be_skipped(test: pytest.Item) -> bool:

@@ -29,6 +29,7 @@ _DOUBTS = {
     "unread": "it depends on replies that the judge could not read",
     "scoring": "it depends on how the baseline is scored",
     "dropouts": "it depends on items that dropped out",
+    "unchecked": "it depends on checks that were not made",
 }
 _STATES = {
     "passed": "passed",

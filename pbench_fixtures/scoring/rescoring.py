@@ -36,10 +36,12 @@ def rescored(old: Result, new: Result, judge: Judge, item: Item | None = None) -
     then keeps its stored score too, and the gate tests both.
     """
     if is_unchanged(old, new):
-        return scored_as(old, new, new)
+        # An application's code may run inside its scorer.
+        return replace(scored_as(old, new, new), stored=old.score if new.application else None)
     if rests_on_code(old, new):
         today = _on_stored_texts(old, new, judge) if new.checks else _measured(old, new, item)
-        return replace(scored_as(old, today or old, new), stored=old.score)
+        scored = scored_as(old, today or old, new)
+        return replace(scored, stored=old.score, unchecked=_unchecked(old, new))
     today = _on_the_reply(old, new, judge, item) if new.checks else _measured(old, new, item)
     return today and scored_as(old, today, new)
 
@@ -49,6 +51,7 @@ def rests_on_code(old: Result, new: Result) -> bool:
     return (
         new.suite == PYTHON_SUITE
         or new.own_checks
+        or new.application
         or any(check.rubric and check.rubric.is_code for check in new.checks)
         or any(check.text is not None for check in old.checks + new.checks)
         or (old.measured, new.measured) != (None, None)
@@ -99,6 +102,7 @@ def scored_as(old: Result, scored: Result, new: Result) -> Result:
         easy_wrong=scored.easy_wrong,
         recorded=old.score if old.recorded is None else old.recorded,
         stored=None,
+        unchecked=0,
     )
 
 
@@ -109,6 +113,13 @@ def with_rescored(baseline: SuiteRun, entries: Mapping[Key, Result], suite: Suit
         for old in baseline.results
     )
     return replace(baseline, results=tuple(results), judge=suite.judge)
+
+
+def _unchecked(old: Result, new: Result) -> int:
+    """How many fewer checks the same code made, as when it passes over a reply that looks odd."""
+    if old.fingerprint != new.fingerprint or old.missed or new.missed:
+        return 0
+    return len(old.checks) - len(new.checks)
 
 
 def _text(check: Check, result: Result) -> str:

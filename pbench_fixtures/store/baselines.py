@@ -95,6 +95,7 @@ class _Entry(msgspec.Struct, omit_defaults=True):
     seconds: float | None = None
     repeats: list[_Entry] = []
     stored: float | None = None
+    unchecked: int = 0
     application: bool = False
     from_elsewhere: bool = False
     measured: str | None = None
@@ -302,6 +303,7 @@ def _entry(result: Result, fields: Sequence[str], timed: bool) -> _Entry:
         seconds=reply.seconds if timed else None,
         repeats=[_entry(each, (), timed) for each in result.repeats],
         stored=result.stored,
+        unchecked=result.unchecked,
         application=result.application,
         from_elsewhere=result.from_elsewhere,
         measured=result.measured,
@@ -347,6 +349,7 @@ def _result(suite: str, entry: _Entry) -> Result:
         recorded=entry.recorded,
         repeats=tuple(_result(suite, each) for each in entry.repeats),
         stored=entry.stored,
+        unchecked=entry.unchecked,
         application=entry.application,
         from_elsewhere=entry.from_elsewhere,
         measured=entry.measured,

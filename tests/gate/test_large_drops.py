@@ -110,6 +110,20 @@ def test_a_common_picture_does_not_make_its_items_one_observation(tmp_path, size
     assert set(shop.calls.values()) == {1}
 
 
+@pytest.mark.parametrize(
+    ("categories", "fields", "lost"),
+    [
+        ({"all": 16}, {"pictures": lambda n: [n // 8]}, [0, 1, 2, 8, 9, 10]),
+        ({"defect": 12, "other": 100}, {"pictures": lambda n: [n // 4]}, range(4)),
+        ({"all": 100}, {"group": "one"}, range(19)),
+    ],
+)
+def test_a_large_loss_that_repeats_on_few_groups_has_no_verdict(tmp_path, categories, fields, lost):
+    shop = Shop(tmp_path, categories, **fields)
+    shop.run(record=True)
+    assert shop.run(losing(lost)).verdict == "no verdict"
+
+
 def test_the_extra_calls_are_bounded_and_a_row_beyond_them_has_no_verdict(tmp_path):
     shop = Shop(tmp_path, {"all": 300}, group="one")
     shop.run(record=True)

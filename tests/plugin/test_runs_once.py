@@ -125,6 +125,72 @@ def test_a_test_that_skips_an_odd_reply_may_have_lost(project, leave):
     assert "11 items with a higher score in the baseline dropped out" in run.text
 
 
+def test_checks_that_are_passed_over_and_code_inside_a_scorer_hide_no_drop(project):
+    write(
+        project,
+        """
+        @pytest.mark.perception("subtests")
+        @each
+        def test_subtests(reply, checks, subtests, n):
+            checks.must_right(reply, {"says": "Answer"})
+            with subtests.test():
+                if "9999" in reply:
+                    pytest.skip("odd")
+                checks.must_right(reply, {"answer": n})
+
+        @pytest.mark.perception("skips", application=True)
+        @pytest.mark.parametrize("n", range(30))
+        def test_first_stage(model, checks, n):
+            if os.environ.get("BUG") and n < 6:
+                pytest.skip("odd")
+            checks.must_right(model.ask(f"Question {100 + n}?"), {"answer": 100 + n})
+
+        @pytest.mark.perception("scorer", application=True)
+        @each
+        def test_scorer(model, checks, n):
+            is_right = not os.environ.get("BUG") or n > 11
+            checks.must_right(model.ask("Question 99?"), lambda _: is_right)
+
+        dice = random.Random(0)
+
+        @pytest.mark.perception("drawn", application=True)
+        @pytest.mark.parametrize("n", range(9))
+        def test_drawn(checks, n):
+            drawn = dice.randrange(1000)
+            is_lost = os.environ.get("BUG") and drawn in (864, 394, 776, 911)
+            checks.must_right(str(-1 if is_lost else drawn), {"answer": drawn})
+        """,
+    )
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(12))
+    project.setenv(BUG=1)
+
+    run = project.run()
+
+    assert {verdicts(run)[f"python/{row}"] for row in ("subtests", "skips", "scorer", "drawn")} == {
+        "no verdict"
+    }
+    assert "12 tests made fewer checks than in the baseline" in run.text
+    assert "test_drawn[0] asked or checked something else this time" in run.text
+
+
+def test_a_miss_in_a_unittest_case_scores_zero(project):
+    project.pytester.makepyfile("""
+        import pytest, unittest
+
+        class TestIt(unittest.TestCase):
+            @pytest.fixture(autouse=True)
+            def keep(self, checks):
+                self.checks = checks
+
+            def test_miss(self):
+                self.checks.must_right("3", {"answer": 4})
+    """)
+    run = project.run("--pb-gate=off")
+    assert (run.code, run.rows["TestIt.test_miss"]["score"]) == (0, 0)
+
+
 def test_a_seeded_random_asks_the_same_whatever_the_model_says(project):
     write(
         project,
