@@ -72,9 +72,9 @@ class Logged:
 
 def main(captions: int, together: bool) -> None:
     settings = judge_settings("llm")
-    if settings.endpoint is None:
+    if settings.model is None:
         sys.exit("Set PB_JUDGE_MODEL.")
-    model = JudgeBackend(settings.endpoint, settings.model_options)
+    model = JudgeBackend(settings.model)
     backend = Logged(model)
     scenes = [scene(seed) for seed in range(captions)]
     requests = scenes if together else [[example] for each in scenes for example in each]

@@ -6,63 +6,66 @@ import os
 import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pbench_fixtures.authoring import prompts
-from pbench_fixtures.backends.api import ApiBackend
-from pbench_fixtures.backends.local import open_local, resolve
 from pbench_fixtures.backends.outage import OutageWatch
+from pbench_fixtures.backends.provider import open_alone, provider_of
 from pbench_fixtures.config.endpoints import endpoint_from
 from pbench_fixtures.core.digests import digest, digest_bytes
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, UsageError
+from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.requests import Picture, Reply, Request
-from pbench_fixtures.core.settings import Endpoint, MediaSettings
+from pbench_fixtures.core.settings import MediaSettings, ModelSpec
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.scoring.reasoning import without_reasoning
 from pbench_fixtures.store.journal import Journal
 
-LOCAL = "local"
+_LOCAL = "local"
 _ATTEMPTS = 3
 _PREFIX = re.compile(r"[A-Z][A-Z0-9_]*")
 
 T = TypeVar("T")
 
 
-def locate_model(spec: str) -> Endpoint:
+def locate_model(spec: str, local_options: Mapping[str, Any]) -> ModelSpec:
     """`NAME`, `NAME@local`, or `NAME@PREFIX` for the endpoint in PREFIX_BASE and PREFIX_KEY."""
     name, _, place = spec.strip().rpartition("@") if "@" in spec else (spec.strip(), "", "PB_API")
-    if not name or "://" in spec or not (place == LOCAL or _PREFIX.fullmatch(place)):
+    if not name or "://" in spec or not (place == _LOCAL or _PREFIX.fullmatch(place)):
         # Not quoted: a URL may hold a secret.
         raise UsageError(
             "--model: write NAME, NAME@local, or NAME@PREFIX in capitals for the endpoint in the "
             "variables PREFIX_BASE and PREFIX_KEY. After a name with an @ of its own, add @PB_API."
         )
-    if place == LOCAL:
-        return Endpoint(name, LOCAL)
+    if place == _LOCAL:
+        return ModelSpec(_LOCAL, name, local_options)
     # Or this model's key would go to the default host.
     if place != "PB_API" and not os.environ.get(f"{place}_BASE", "").strip():
         raise UsageError(
             f"--model {one_line(spec)}: {place}_BASE is not set. "
             "Set it to the endpoint's URL, such as http://localhost:8000/v1."
         )
-    return endpoint_from(place, name)
+    return ModelSpec("api", name, endpoint=endpoint_from(place, name))
 
 
 @dataclass(frozen=True)
 class DraftSettings:
     images: Path
-    models: Sequence[Endpoint]
+    models: Sequence[ModelSpec]
     """The first also rates the images and writes the rubrics."""
-    judge: Endpoint | None
+    judge: ModelSpec | None
     """None leaves it to the first model."""
     references: Path | None
     pools: Sequence[Path]
-    media: MediaSettings
     max_tokens: int
     concurrency: int
-    model_options: Mapping[str, Any] = field(repr=False)
+    max_image_side: int = MediaSettings.max_side
+
+    @property
+    def media(self) -> MediaSettings:
+        return MediaSettings(self.max_image_side)
 
 
 class Stopped(Exception):
@@ -73,18 +76,16 @@ class Model:
     """Also a `Backend`, so that it can serve as the judge. Safe to share between threads."""
 
     def __init__(
-        self, endpoint: Endpoint, settings: DraftSettings, journal: Journal, stop: threading.Event
+        self, spec: ModelSpec, settings: DraftSettings, journal: Journal, stop: threading.Event
     ) -> None:
-        self.name = endpoint.model
+        self.name = spec.name
         self.calls = self.reused = 0
         self._journal, self._stop, self._max_tokens = journal, stop, settings.max_tokens
         self._lock = threading.Lock()
         self._outages: OutageWatch[None] = OutageWatch(settings.concurrency)
-        weights = resolve(self.name, settings.model_options) if endpoint.url == LOCAL else None
-        self.identity = digest(self.name, weights.identity if weights else endpoint.url)
-        backend = open_local(weights) if weights else ApiBackend(endpoint)
-        assert backend is not None, "the first worker of a machine always has a device"
-        self._backend = backend
+        provider = provider_of(spec)
+        self.identity = digest(self.name, spec.endpoint.url if spec.endpoint else provider.identity)
+        self._backend, self._redactor = open_alone(provider), Redactor(spec)
 
     def generate(self, request: Request) -> Reply:
         if self._stop.is_set():
@@ -101,7 +102,7 @@ class Model:
             raise type(error)(f'Model "{self.name}": {error}') from None
         with self._lock:
             self._outages.succeeded()
-        return reply
+        return self._redactor.reply(reply)
 
     def ask(self, what: str, picture: Picture, texts: Sequence[str], read: Callable[[str], T]) -> T:
         """`read` raises ValueError for a reply that is of no use. Only useful ones are kept."""

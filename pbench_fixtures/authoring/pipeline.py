@@ -37,11 +37,13 @@ class Pipeline:
         self._before = draft.read()
         self._models: list[Model] = []
         self._stop = threading.Event()
-        names = tuple(endpoint.model for endpoint in settings.models)
+        names = tuple(model.name for model in settings.models)
         self.plan = make_plan(
             settings.images, draft.folder, self._before, names, settings.references, settings.pools
         )
-        if len({(each.model, each.url) for each in settings.models}) < len(names):
+        if len(
+            {(each.name, each.endpoint and each.endpoint.url) for each in settings.models}
+        ) < len(names):
             raise UsageError("--model: one model is given twice, and would agree with itself.")
         unreviewed = [job.entry.id for job in self.plan.jobs if job.needs_review]
         if unreviewed and len(names) < 2:
@@ -82,7 +84,7 @@ class Pipeline:
         self._writers = [Model(each, settings, journal, stop) for each in settings.models]
         grader = self._writers[0]
         if settings.judge:
-            grader = Model(settings.judge, replace(settings, model_options={}), journal, stop)
+            grader = Model(settings.judge, settings, journal, stop)
         self._models = list(dict.fromkeys([*self._writers, grader]))
         self._judge = Panel(llm=LlmJudge(grader, grader.name, journal))
         self._preparer = Preparer(self._draft.cache())

@@ -24,7 +24,7 @@ from pbench_fixtures.backends.wire import Failure, encode_request, read_response
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, PbenchError, described
 from pbench_fixtures.core.redaction import Redactor, public_url
 from pbench_fixtures.core.requests import Reply, Request
-from pbench_fixtures.core.settings import Endpoint
+from pbench_fixtures.core.settings import UNDER_TEST, Endpoint, Role
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.core.version import __version__
 
@@ -44,25 +44,26 @@ _ADAPTATIONS: Mapping[Meaning, str] = {
 }
 _REJECTED = ItemError, "The server refused this request."
 _ERRORS: Mapping[Meaning, tuple[type[PbenchError], str]] = {
-    "rate limit": (OutageError, "Lower --pb-concurrency, or set --pb-rpm."),
+    "rate limit": (OutageError, "{role.fewer_calls}"),
     "outage": (OutageError, "See the server's log."),
     "bad key": (FatalError, "Check {variables}_KEY."),
     "no credit": (FatalError, "Check the account's billing and quota."),
     "unknown model": (FatalError, 'Check the model name "{model}" and {variables}_BASE.'),
-    "cap too large": (ItemError, "Lower --pb-max-tokens."),
-    "body too large": (ItemError, "Send less: lower --pb-max-image-side."),
+    "cap too large": (ItemError, "Lower {role.cap_flag}."),
+    "context too small": (ItemError, "{role.smaller_request} Or lower {role.cap_flag}."),
+    "body too large": (ItemError, "{role.smaller_request}"),
 }
 
 
 class ApiBackend:
     def __init__(
-        self, endpoint: Endpoint, pace: Callable[[], None] | None = None, *, redacts: bool = True
+        self, endpoint: Endpoint, pace: Callable[[], None] | None = None, role: Role = UNDER_TEST
     ) -> None:
         """`pace` is called before every attempt, and waits until one may be made.
 
-        Without `redacts`, the caller takes credentials out of replies. Errors never hold any.
+        The caller takes credentials out of replies. Errors never hold any.
         """
-        self._endpoint, self._pace, self._redacts = endpoint, pace, redacts
+        self._endpoint, self._pace, self._role = endpoint, pace, role
         self._redactor = Redactor(endpoint)
         self._adapted: frozenset[Meaning] = frozenset()
         url = urlsplit(endpoint.url)
@@ -81,8 +82,7 @@ class ApiBackend:
         # Kept only now that it worked: a 400 can name a field for other reasons.
         self._adapted |= adapted
         changes = tuple(text for change, text in _ADAPTATIONS.items() if change in adapted)
-        reply = replace(outcome, adapted=changes)
-        return self._redactor.reply(reply) if self._redacts else reply
+        return replace(outcome, adapted=changes)
 
     def _post(self, request: Request, adapted: frozenset[Meaning]) -> Reply | Failure:
         seconds = self._endpoint.timeout or 300 + request.max_tokens / 10
@@ -138,7 +138,9 @@ class ApiBackend:
 
     def _error(self, failure: Failure) -> PbenchError:
         kind, remedy = _ERRORS.get(failure.meaning, _REJECTED)
-        remedy = remedy.format(variables=self._endpoint.variables, model=self._endpoint.model)
+        remedy = remedy.format(
+            variables=self._endpoint.variables, model=self._endpoint.model, role=self._role
+        )
         if kind is OutageError and _LONGEST_WAIT_SECONDS < (failure.retry_after or 0) < math.inf:
             remedy = (
                 f"It asks for a wait of {failure.retry_after:,.0f} seconds, and pbench waits at "
@@ -173,6 +175,11 @@ def _client(endpoint: Endpoint) -> httpx2.Client:
             limits=httpx2.Limits(max_connections=None),
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
         )
+    except OSError as error:
+        raise FatalError(
+            f"The certificates to trust cannot be read ({error.strerror or error}). Check "
+            "SSL_CERT_FILE and SSL_CERT_DIR, or unset them."
+        ) from None
     except (ImportError, ValueError, httpx2.InvalidURL):
         # Not the library's message, which may quote the proxy's password.
         raise FatalError(

@@ -6,8 +6,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
+from pbench_fixtures.backends.provider import LookUp, Provider
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import Item, Suite
+from pbench_fixtures.core.requests import Reply, first_repeat
 
 CAPTION = "A picture with several things in it."
 
@@ -47,6 +49,15 @@ class _Pool:
 
     def _without(self, own: str) -> dict[str, int]:
         return {answer: n - (answer == own) for answer, n in self._leaders.items()}
+
+
+class BlindProvider(Provider):
+    is_called = False
+    is_guess = True
+    is_chat = False
+
+    def look_up(self, guesses: Mapping[str, Mapping[str, str]]) -> LookUp:
+        return lambda suite, item: Reply(guesses.get(suite, {}).get(first_repeat(item), CAPTION))
 
 
 def guesses(suite: Suite) -> Mapping[str, str]:

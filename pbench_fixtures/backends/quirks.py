@@ -26,6 +26,7 @@ Meaning: TypeAlias = Literal[
     "unknown model",
     # This request cannot work.
     "cap too large",
+    "context too small",
     "body too large",
     "rejected",
 ]
@@ -96,6 +97,7 @@ _ERRORS = (
     _Quirk("bad key", [401, 403]),
     _Quirk("rate limit", [429]),
     _Quirk("cap too large", _INVALID, words=r"max_\w*tokens\b.{0,80}(?:too large|exceed|at most)"),
+    _Quirk("context too small", _INVALID, words=r"context (?:length|size|window)"),
     _Quirk("rename cap", _INVALID, code="max_tokens", words=_UNSUPPORTED),  # OpenAI
     _Quirk("rename cap", _INVALID, words=rf"^(?=.*\bmax_tokens\b).*(?:{_UNSUPPORTED})"),
     _Quirk("drop temperature", _INVALID, code="temperature"),  # OpenAI

@@ -11,7 +11,7 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports.terminal import table
-from pbench_fixtures.scoring.judge import Panel, open_judge
+from pbench_fixtures.scoring.judge import Judges, Panel
 from pbench_fixtures.store.journal import Journal
 from pbench_fixtures.suites.verdicts import read_corrections
 
@@ -24,8 +24,8 @@ def audit(args: Namespace) -> None:
         corrections = read_corrections(args.pb_verdicts) if args.pb_verdicts else ()
         judge = Panel(corrections=corrections)
         if args.pb_judge != "rule":
-            settings = replace(judge_settings(args.pb_judge, vars(args)), corrections=corrections)
-            judge = open_judge(settings, stack.enter_context(closing(Journal(args.pb_cache))))
+            settings = replace(judge_settings(args.pb_judge, args), corrections=corrections)
+            judge = Judges(settings).panel(stack.enter_context(closing(Journal(args.pb_cache))))
         findings = judge_examples(judge, examples)
     if args.disagreements:
         print(*_disagreements(findings), "", sep="\n")

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from pbench_fixtures.authoring import summary
 from pbench_fixtures.authoring.draft import Draft
-from pbench_fixtures.authoring.models import LOCAL, DraftSettings, locate_model
+from pbench_fixtures.authoring.models import DraftSettings, locate_model
 from pbench_fixtures.authoring.pipeline import Pipeline
 from pbench_fixtures.authoring.review import ReviewServer
 from pbench_fixtures.cli.arguments import DRAFT_CONCURRENCY, DRAFT_MAX_TOKENS, INTERRUPTED
 from pbench_fixtures.cli.console import show
 from pbench_fixtures.config.endpoints import judge_settings
 from pbench_fixtures.config.options import OPTIONS
-from pbench_fixtures.config.values import OptionValue, OptionValues, json_or_text
+from pbench_fixtures.config.values import OptionValue, filled, model_options
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.settings import MediaSettings
+from pbench_fixtures.core.settings import UNDER_TEST, ModelSpec
 from pbench_fixtures.core.text import count
 
 
@@ -56,29 +56,28 @@ def build(args: Namespace) -> None:
 
 
 def _settings(args: Namespace) -> DraftSettings:
-    options = OptionValues(
-        {
-            option.name: OptionValue(tuple(texts), option.flag, Path())
-            for option in OPTIONS
-            if (texts := getattr(args, option.key, None))
-        }
-    )
-    timeout = options.number("timeout", 0.001)
-    models = [replace(locate_model(spec), timeout=timeout) for spec in args.model]
-    pairs = options.pairs("model_option", "=")
-    model_options = {name: json_or_text(text) for name, text in pairs.items()}
-    if model_options and all(model.url != LOCAL for model in models):
+    options = {
+        option.name: OptionValue(tuple(texts), option.flag, Path())
+        for option in OPTIONS
+        if (texts := getattr(args, option.key, None))
+    }
+    local_options = model_options(options.get("model_option"))
+    models = [locate_model(spec, local_options) for spec in args.model]
+    if local_options and all(model.endpoint for model in models):
         raise UsageError("--pb-model-option is for local models. Remove it, or use NAME@local.")
-    judge = judge_settings("rule").endpoint
-    side = options.whole("max_image_side", 0)
-    return DraftSettings(
+
+    def with_timeout(model: ModelSpec) -> ModelSpec:
+        return replace(model, endpoint=model.endpoint and filled(model.endpoint, options))
+
+    judge = judge_settings("rule").model
+    defaults = DraftSettings(
         images=args.images,
-        models=models,
-        judge=judge and replace(judge, timeout=timeout),
+        models=list(map(with_timeout, models)),
+        # A draft's judge has the cap of the other models, so its errors name their options.
+        judge=judge and with_timeout(replace(judge, role=UNDER_TEST)),
         references=args.references,
         pools=args.pool,
-        media=MediaSettings() if side is None else MediaSettings(side),
-        max_tokens=options.whole("max_tokens", 1) or DRAFT_MAX_TOKENS,
-        concurrency=options.whole("concurrency", 1, 1000) or DRAFT_CONCURRENCY,
-        model_options=model_options,
+        max_tokens=DRAFT_MAX_TOKENS,
+        concurrency=DRAFT_CONCURRENCY,
     )
+    return filled(defaults, options)

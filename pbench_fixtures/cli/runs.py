@@ -11,7 +11,7 @@ from pbench_fixtures.cli.console import show
 from pbench_fixtures.config.configure import slug
 from pbench_fixtures.config.options import BY_NAME
 from pbench_fixtures.config.rules import gate_rules
-from pbench_fixtures.config.values import OptionValues, from_environment, option_value
+from pbench_fixtures.config.values import from_arguments
 from pbench_fixtures.core.comparison import Comparison
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules
@@ -124,17 +124,12 @@ def _rules(args: Namespace, source: Source) -> GateRules:
     """The gate's rules for a command: flags, then variables, then the run's or the ini file's."""
     rules = source.run.rules
     if not source.is_run:
-        rules = gate_rules(OptionValues(find_layout().rules), rules)
+        rules = gate_rules(find_layout().rules, rules)
     # Whoever compares wants a verdict, even on a run that asked for none.
     if rules.mode == "off":
         loosened = {name: text for name, text in rules.loosened.items() if name != "PB_GATE"}
         rules = replace(rules, mode="regression", loosened=loosened)
-    options = {}
-    for option in (BY_NAME[name] for name in RULES):
-        flag = option_value(getattr(args, option.key, None), option.flag, Path())
-        if value := flag or from_environment(option, Path()):
-            options[option.name] = value
-    return gate_rules(OptionValues(options), rules)
+    return gate_rules(from_arguments(args, (BY_NAME[name] for name in RULES)), rules)
 
 
 def _sides(

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
 from pbench_fixtures.config.options import JUDGE_OPTIONS
-from pbench_fixtures.config.values import OptionValues, from_environment, json_or_text, option_value
+from pbench_fixtures.config.values import OptionValues, filled, from_arguments, model_options
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import JudgeMode
-from pbench_fixtures.core.settings import OPENAI_URL, Endpoint, JudgeSettings
+from pbench_fixtures.core.settings import JUDGE, OPENAI_URL, Endpoint, JudgeSettings, ModelSpec
 from pbench_fixtures.suites.verdicts import read_corrections
 
 _HEADER_TEXT = re.compile(r"[ -~]*")
@@ -53,52 +51,45 @@ def endpoint_from(variables: str, model: str) -> Endpoint:
 
 
 def model_endpoint(options: OptionValues, model: str) -> Endpoint:
-    return _patience(options, _with_extras(options, "", endpoint_from("PB_API", model)))
+    return _with_extras(filled(endpoint_from("PB_API", model), options), options, prefix="")
 
 
 def judge_from(options: OptionValues, mode: JudgeMode) -> JudgeSettings:
-    model = os.environ.get("PB_JUDGE_MODEL", "").strip()
-    endpoint = None
-    if model and os.environ.get("PB_JUDGE_BASE", "").strip() == "local":
-        endpoint = Endpoint(model, "local", variables="PB_JUDGE")
-    elif model:
-        endpoint = _with_extras(options, "judge_", endpoint_from("PB_JUDGE", model))
-        endpoint = _patience(options, endpoint)
+    prompt, cap, verdicts = map(options.get, ("judge_prompt", "judge_max_tokens", "verdicts"))
     return JudgeSettings(
-        mode,
-        endpoint,
-        options.file_text("judge_prompt"),
-        options.whole("judge_max_tokens", 1),
-        {k: json_or_text(v) for k, v in options.pairs("judge_model_option", "=").items()},
-        read_corrections(path) if (path := options.path("verdicts")) else (),
+        mode=mode,
+        model=_judge_model(options),
+        prompt=prompt.file_text() if prompt else None,
+        max_tokens=cap.whole(1) if cap else None,
+        corrections=read_corrections(verdicts.path()) if verdicts else (),
     )
 
 
-def judge_settings(mode: JudgeMode, flags: Mapping[str, object] = {}) -> JudgeSettings:
-    """For commands that run outside pytest. `flags`, by `Option.key`, beat the environment."""
-    values = {
-        option.name: option_value(flags.get(option.key), option.flag, Path())
-        or from_environment(option, Path())
-        for option in JUDGE_OPTIONS
-    }
-    return judge_from(OptionValues({name: each for name, each in values.items() if each}), mode)
+def judge_settings(mode: JudgeMode, arguments: object = None) -> JudgeSettings:
+    """For commands that run outside pytest."""
+    return judge_from(from_arguments(arguments, JUDGE_OPTIONS), mode)
 
 
-def _with_extras(options: OptionValues, prefix: str, endpoint: Endpoint) -> Endpoint:
-    header, body = f"{prefix}header", f"{prefix}extra_body"
-    headers = options.pairs(header, ":")
-    if not all(_HEADER_TEXT.fullmatch(name + value) for name, value in headers.items()):
-        raise UsageError(f"{options.place(header)}: a header can hold only printable ASCII.")
-    extra_body = options.json_object(body)
-    if owned := sorted(extra_body.keys() & {"messages", "model"}):
-        raise UsageError(f'{options.place(body)}: pbench sets "{owned[0]}". Remove it.')
-    return replace(endpoint, headers=headers, extra_body=extra_body)
+def _judge_model(options: OptionValues) -> ModelSpec | None:
+    name = os.environ.get("PB_JUDGE_MODEL", "").strip()
+    if not name:
+        return None
+    if os.environ.get("PB_JUDGE_BASE", "").strip() == "local":
+        own_options = model_options(options.get("judge_model_option"))
+        return ModelSpec("local", name, own_options, role=JUDGE)
+    endpoint = filled(endpoint_from("PB_JUDGE", name), options)
+    return ModelSpec("api", name, endpoint=_with_extras(endpoint, options, "judge_"), role=JUDGE)
 
 
-def _patience(options: OptionValues, endpoint: Endpoint) -> Endpoint:
-    retries = options.whole("retries", 0)
-    return replace(
-        endpoint,
-        timeout=options.number("timeout", 0.001),
-        retries=endpoint.retries if retries is None else retries,
-    )
+def _with_extras(endpoint: Endpoint, options: OptionValues, prefix: str) -> Endpoint:
+    if header := options.get(f"{prefix}header"):
+        headers = header.pairs(":")
+        if not all(_HEADER_TEXT.fullmatch(name + value) for name, value in headers.items()):
+            raise UsageError(f"{header.place}: a header can hold only printable ASCII.")
+        endpoint = replace(endpoint, headers=headers)
+    if body := options.get(f"{prefix}extra_body"):
+        fields = body.json_object()
+        if owned := sorted(fields.keys() & {"messages", "model"}):
+            raise UsageError(f'{body.place}: pbench sets "{owned[0]}". Remove it.')
+        endpoint = replace(endpoint, extra_body=fields)
+    return endpoint

@@ -6,33 +6,24 @@ from dataclasses import replace
 from typing import get_args
 
 from pbench_fixtures.config.options import BY_NAME
-from pbench_fixtures.config.values import OptionValues
+from pbench_fixtures.config.values import OptionValues, filled
 from pbench_fixtures.core.requirements import Requirement
 from pbench_fixtures.core.results import GateMode, GateRules
 
 
 def gate_rules(options: OptionValues, defaults: GateRules) -> GateRules:
-    def number(name: str, low: float, high: float) -> float:
-        given = options.number(name, low, high)
-        return getattr(defaults, name) if given is None else given
-
-    options.each("require", Requirement.parse)
-    rules = replace(
-        defaults,
-        mode=options.choice("gate", get_args(GateMode)) if "gate" in options else defaults.mode,
-        alpha=number("alpha", 0.0001, 0.5),
-        tolerance=number("tolerance", 0, 100),
-        max_error_rate=number("max_error_rate", 0, 1),
-        gate_by=options.texts("gate_by") or defaults.gate_by,
-        require=options.texts("require") or defaults.require,
-    )
+    rules = filled(defaults, options)
+    if "require" in options:
+        options["require"].each(Requirement.parse)
+    if "gate" in options:
+        rules = replace(rules, mode=options["gate"].choice(get_args(GateMode)))
     loosened = dict(defaults.loosened)
     for name, is_looser in _looser(rules, defaults).items():
         variable = BY_NAME[name].variable
-        if name in options and options.place(name) != variable:
+        if name in options and options[name].place != variable:
             loosened.pop(variable, None)
         elif is_looser:
-            loosened[variable] = " ".join(options.texts(name))
+            loosened[variable] = " ".join(options[name].texts)
     return replace(rules, loosened=loosened)
 
 

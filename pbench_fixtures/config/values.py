@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pbench_fixtures.config.options import BY_NAME, OPTIONS, Option
 from pbench_fixtures.core.errors import UsageError
@@ -19,102 +19,110 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class OptionValue:
+    """What the user gave for one option. Its methods raise a `UsageError` that names the place."""
+
     texts: tuple[str, ...] = field(repr=False)
     place: str
     """The flag, variable or ini key."""
     base: Path
     """What relative paths start from."""
 
+    def invalid(self, wanted: str) -> UsageError:
+        return UsageError(f'{self.place}: "{self.text()}" is not {wanted}.')
 
-class OptionValues:
-    def __init__(self, values: Mapping[str, OptionValue]) -> None:
-        self._values = values
+    def text(self) -> str:
+        return self.texts[-1]
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._values
+    def resolve(self, text: str) -> Path:
+        return self.base / Path(text).expanduser()
 
-    def invalid(self, name: str, wanted: str) -> UsageError:
-        value = self._values[name]
-        return UsageError(f'{value.place}: "{value.texts[-1]}" is not {wanted}.')
+    def path(self) -> Path:
+        return self.resolve(self.text())
 
-    def place(self, name: str) -> str:
-        return self._values[name].place
-
-    def texts(self, name: str) -> tuple[str, ...]:
-        return self._values[name].texts if name in self else ()
-
-    def text(self, name: str) -> str | None:
-        return self.texts(name)[-1] if name in self else None
-
-    def resolve(self, name: str, text: str) -> Path:
-        return self._values[name].base / Path(text).expanduser()
-
-    def path(self, name: str) -> Path | None:
-        return self.resolve(name, self.texts(name)[-1]) if name in self else None
-
-    def file_text(self, name: str) -> str | None:
-        path = self.path(name)
+    def file_text(self) -> str:
         try:
-            return path.read_text(encoding="utf-8-sig").strip() if path else None
+            return self.path().read_text(encoding="utf-8-sig").strip()
         except (OSError, UnicodeError) as error:
-            raise self.invalid(name, f"a readable UTF-8 file ({error})") from None
+            raise self.invalid(f"a readable UTF-8 file ({error})") from None
 
-    def choice(self, name: str, choices: Sequence[Choice]) -> Choice:
-        """The first choice is the default."""
-        text = self.text(name) or choices[0]
-        if text not in choices:
-            raise self.invalid(name, f"one of {', '.join(choices)}")
-        return choices[choices.index(text)]
+    def choice(self, choices: Sequence[Choice]) -> Choice:
+        if self.text() not in choices:
+            raise self.invalid(f"one of {', '.join(choices)}")
+        return choices[choices.index(self.text())]
 
-    def switch(self, name: str) -> bool:
-        text = (self.text(name) or "false").lower()
+    def switch(self) -> bool:
+        text = self.text().lower()
         if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
-            raise self.invalid(name, "true or false")
+            raise self.invalid("true or false")
         return text in ("true", "yes", "on", "1")
 
-    def number(self, name: str, low: float, high: float = math.inf) -> float | None:
-        return self._parsed(name, "a number", low, high, float)
+    def number(self, low: float, high: float = math.inf) -> float:
+        return self._parsed("a number", low, high, float)
 
-    def whole(self, name: str, low: int, high: float = math.inf) -> int | None:
-        number = self._parsed(name, "a whole number", low, high, int)
-        return None if number is None else int(number)
+    def whole(self, low: int, high: float = math.inf) -> int:
+        return int(self._parsed("a whole number", low, high, int))
 
-    def each(self, name: str, parse: Callable[[str], T]) -> tuple[T, ...]:
+    def each(self, parse: Callable[[str], T]) -> tuple[T, ...]:
         """`parse` raises ValueError with what a text should have been."""
         parsed = []
-        for text in self.texts(name):
+        for text in self.texts:
             try:
                 parsed.append(parse(text))
             except ValueError as error:
-                raise UsageError(f'{self.place(name)}: "{text}" is not {error}.') from None
+                raise UsageError(f'{self.place}: "{text}" is not {error}.') from None
         return tuple(dict.fromkeys(parsed))
 
-    def pairs(self, name: str, separator: str) -> dict[str, str]:
-        pairs = [text.partition(separator) for text in self.texts(name)]
+    def pairs(self, separator: str) -> dict[str, str]:
+        pairs = [text.partition(separator) for text in self.texts]
         if not all(key.strip() and found for key, found, _ in pairs):
             # Not quoted: it may be a secret.
-            raise UsageError(f"{self.place(name)}: write each one as NAME{separator}VALUE.")
+            raise UsageError(f"{self.place}: write each one as NAME{separator}VALUE.")
         return {key.strip(): value.strip() for key, _, value in pairs}
 
-    def json_object(self, name: str) -> dict[str, Any]:
-        value = json_or_text(self.text(name) or "{}")
+    def json_object(self) -> dict[str, Any]:
+        value = _json_or_text(self.text())
         if not isinstance(value, dict):
-            raise UsageError(f'{self.place(name)}: not a JSON object, such as {{"seed": 1}}.')
+            raise UsageError(f'{self.place}: not a JSON object, such as {{"seed": 1}}.')
         return value
 
-    def _parsed(
-        self, name: str, kind: str, low: float, high: float, parse: type[float]
-    ) -> float | None:
-        if (text := self.text(name)) is None:
-            return None
+    def _parsed(self, kind: str, low: float, high: float, parse: type[float]) -> float:
         try:
-            number = parse(text)
+            number = parse(self.text())
         except ValueError:
             number = math.nan
         if not low <= number <= high or number == math.inf:
             span = f"of {low:g} or more" if high == math.inf else f"from {low:g} to {high:g}"
-            raise self.invalid(name, f"{kind} {span}")
+            raise self.invalid(f"{kind} {span}")
         return number
+
+
+OptionValues: TypeAlias = Mapping[str, OptionValue]
+"""The options that were given, by name."""
+
+
+def filled(defaults: T, options: OptionValues) -> T:
+    """A dataclass, with each field that has the name of a given option read from that option."""
+    values = {
+        each.name: read(options[each.name])
+        for each in fields(defaults)  # type: ignore[arg-type]
+        if each.name in options and (read := BY_NAME[each.name].read)
+    }
+    return replace(defaults, **values)  # type: ignore[type-var]
+
+
+def model_options(value: OptionValue | None) -> dict[str, Any]:
+    pairs = value.pairs("=") if value else {}
+    return {name: _json_or_text(text) for name, text in pairs.items()}
+
+
+def from_arguments(arguments: object, options: Iterable[Option]) -> dict[str, OptionValue]:
+    """For a `pbench` command: its flags, which beat the environment."""
+    found = {
+        option.name: option_value(getattr(arguments, option.key, None), option.flag, Path())
+        or from_environment(option, Path())
+        for option in options
+    }
+    return {name: value for name, value in found.items() if value}
 
 
 def option_value(found: object, place: str, base: Path) -> OptionValue | None:
@@ -146,10 +154,10 @@ def from_keywords(keywords: Mapping[str, object]) -> OptionValues:
         here = Path.cwd()
         if value := option_value(given, option.name, here) or from_environment(option, here):
             values[option.name] = value
-    return OptionValues(values)
+    return values
 
 
-def json_or_text(text: str) -> Any:
+def _json_or_text(text: str) -> Any:
     try:
         return json.loads(text.lower() if text in ("True", "False") else text)
     except ValueError:

@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from pbench_fixtures.core.items import PYTHON_SUITE, Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, Result
-from pbench_fixtures.core.settings import Endpoint, Settings
+from pbench_fixtures.core.settings import Endpoint, ModelSpec, Settings
 from pbench_fixtures.core.text import one_line, well_formed
 
 HIDDEN = "[secret]"
@@ -37,10 +37,12 @@ _is_plain = re.compile(r"[A-Za-z]{1,12}|\d{1,12}").fullmatch
 
 
 class Redactor:
-    def __init__(self, *endpoints: Endpoint | None, options: Iterable[Mapping[str, Any]] = ()):
-        given = [endpoint for endpoint in endpoints if endpoint]
+    def __init__(self, *models: ModelSpec | Endpoint | None) -> None:
+        specs = [each for each in models if isinstance(each, ModelSpec)]
+        given = [each for each in models if isinstance(each, Endpoint)]
+        given += [spec.endpoint for spec in specs if spec.endpoint]
         credentials = [found for endpoint in given for found in _credentials(endpoint)]
-        credentials += [found for fields in options for found in _credentials_in(fields)]
+        credentials += [found for spec in specs for found in _credentials_in(spec.options)]
         # A user's own backend may read the same variables.
         credentials += [os.environ.get(name, "").strip() for name in ("PB_API_KEY", "PB_JUDGE_KEY")]
         unknown = [value for endpoint in given for _, value in _private_fields(endpoint)]
@@ -49,8 +51,7 @@ class Redactor:
 
     @classmethod
     def of(cls, settings: Settings) -> Redactor:
-        options = settings.model_options, settings.judge.model_options
-        return cls(settings.endpoint, settings.judge.endpoint, options=options)
+        return cls(settings.model_spec, settings.judge.model)
 
     def message(self, text: str) -> str:
         """For a text that is not scored, and so can also lose what only might be a credential."""

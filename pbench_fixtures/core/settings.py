@@ -31,6 +31,51 @@ class Endpoint:
 
 
 @dataclass(frozen=True)
+class Role:
+    """What a model is for. A backend's errors take their remedies from it."""
+
+    model_flag: str
+    option_flag: str
+    body_flag: str
+    cap_flag: str
+    fewer_calls: str
+    smaller_request: str
+
+
+UNDER_TEST = Role(
+    model_flag="--pb-model",
+    option_flag="--pb-model-option",
+    body_flag="--pb-extra-body",
+    cap_flag="--pb-max-tokens",
+    fewer_calls="Lower --pb-concurrency, or set --pb-rpm.",
+    smaller_request="Send less: lower --pb-max-image-side or --pb-frames.",
+)
+JUDGE = Role(
+    model_flag="PB_JUDGE_MODEL",
+    option_flag="--pb-judge-model-option",
+    body_flag="--pb-judge-extra-body",
+    cap_flag="--pb-judge-max-tokens",
+    fewer_calls="Lower --pb-concurrency, or raise --pb-retries.",
+    smaller_request="Use a judge that takes longer texts.",
+)
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """A model as the user named it: the one under test, a judge, or an author of rubrics."""
+
+    backend: str
+    name: str
+    options: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    endpoint: Endpoint | None = None
+    function: Any = field(default=None, repr=False)
+    predictions: Path | None = None
+    root: Path = Path()
+    """Where a user's own backend is imported from."""
+    role: Role = UNDER_TEST
+
+
+@dataclass(frozen=True)
 class Sampling:
     per_category: int | Literal["all"] | None = None
     """None leaves it to the suite."""
@@ -51,12 +96,11 @@ class MediaSettings:
 @dataclass(frozen=True)
 class JudgeSettings:
     mode: JudgeMode = "rule"
-    endpoint: Endpoint | None = None
-    """None when no LLM judge is configured. The URL "local" means a transformers model."""
+    model: ModelSpec | None = None
+    """None when no LLM judge is configured."""
     prompt: str | None = None
     """The user's own instructions to the LLM judge."""
     max_tokens: int | None = None
-    model_options: Mapping[str, Any] = field(default_factory=dict, repr=False)
     corrections: tuple[Example, ...] = field(default=(), repr=False)
     """People's verdicts, from --pb-verdicts."""
 
@@ -96,7 +140,8 @@ class Settings:
     prompt: str | None = None
     """The user's own template, with `{question}` in it."""
     concurrency: int = 4
-    requests_per_minute: float | None = None
+    rpm: float | None = None
+    """Requests per minute."""
     prices: tuple[float, float] | None = None
     revision: str | None = None
     resume: bool = False
@@ -104,5 +149,13 @@ class Settings:
     out: Path | None = None
 
     @property
-    def needs_media(self) -> bool:
-        return not self.no_media and self.backend not in ("blind", "replay")
+    def model_spec(self) -> ModelSpec:
+        return ModelSpec(
+            backend=self.backend,
+            name=self.model,
+            options=self.model_options,
+            endpoint=self.endpoint,
+            function=self.function,
+            predictions=self.predictions,
+            root=self.root,
+        )

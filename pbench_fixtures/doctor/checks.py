@@ -9,17 +9,17 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pbench_fixtures.backends.provider import provider_of
 from pbench_fixtures.core.errors import ItemError, PbenchError, UsageError
 from pbench_fixtures.core.items import Item, Suite
-from pbench_fixtures.core.settings import Endpoint, JudgeSettings, Settings
+from pbench_fixtures.core.settings import Endpoint, JudgeSettings, ModelSpec, Settings
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.doctor.probes import Size
 from pbench_fixtures.engine.baselines import path_of
 from pbench_fixtures.engine.plan import make_plan
-from pbench_fixtures.engine.replies import read_replies
 from pbench_fixtures.engine.requests import Ask, Job, build_request
 from pbench_fixtures.media.prepare import Preparer
-from pbench_fixtures.scoring.judge import open_judge
+from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result
 from pbench_fixtures.scoring.rescoring import asked_alike
 from pbench_fixtures.store.baselines import read_baseline
@@ -106,7 +106,9 @@ def with_one_retry(endpoint: Endpoint | None) -> Endpoint | None:
 def check_judge(settings: JudgeSettings) -> str:
     """Gives an LLM judge the cases that a run would give it."""
     with TemporaryDirectory() as folder, closing(Journal(Path(folder))) as journal:
-        panel = open_judge(replace(settings, endpoint=with_one_retry(settings.endpoint)), journal)
+        model = settings.model
+        model = model and replace(model, endpoint=with_one_retry(model.endpoint))
+        panel = Judges(replace(settings, model=model)).panel(journal)
         if panel.llm is None:
             return f"{panel.identity} is ready"
         takes_answers = settings.mode in ("llm", "hybrid")
@@ -114,8 +116,8 @@ def check_judge(settings: JudgeSettings) -> str:
     return ". ".join([f"{panel.identity} got the cases with known verdicts right", *panel.notes])
 
 
-def check_predictions(path: Path, items: Sequence[Item]) -> str:
-    reply, missing = read_replies(path), []
+def check_predictions(spec: ModelSpec, items: Sequence[Item]) -> str:
+    reply, missing = provider_of(spec).look_up({}), []
     for item in items:
         try:
             reply(item.suite, item.id)
@@ -123,4 +125,4 @@ def check_predictions(path: Path, items: Sequence[Item]) -> str:
             missing.append(error)
     if missing:
         raise ItemError(f"{count(len(missing), 'item')} would end in an error. {missing[0]}")
-    return f"{path.name} has a prediction for {count(len(items), 'item')}"
+    return f"the file has a prediction for {count(len(items), 'item')}"

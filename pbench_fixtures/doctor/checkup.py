@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVarTuple
 
+from pbench_fixtures.backends.provider import open_alone, provider_class, provider_of, sends_media
 from pbench_fixtures.core.errors import PbenchError, described
 from pbench_fixtures.core.items import PYTHON_SUITE, Suite
 from pbench_fixtures.core.redaction import Redactor, public_url
@@ -13,7 +14,6 @@ from pbench_fixtures.core.requests import Backend, Part, Reply, Request
 from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor import checks, probes
 from pbench_fixtures.engine.baselines import path_of
-from pbench_fixtures.engine.model import ModelSpec
 from pbench_fixtures.engine.requests import Ask
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
@@ -75,7 +75,7 @@ class _Doctor:
             size = f"{count(len(suite.items), 'item')} in {categories}"
             yield Finding("suite", "ok", f"{suite.name}: {size}")
             # Without a model to show them to, a benchmark's media may not have been fetched.
-            if settings.no_media or (suite.builtin and not settings.needs_media):
+            if settings.no_media or (suite.builtin and not sends_media(settings)):
                 continue
             yield _attempt("media", self._open_media, suite)
 
@@ -112,11 +112,12 @@ class _Doctor:
     def _check_model(self) -> Iterator[Finding]:
         settings = self._settings
         items = [item for suite in self._suites for item in suite.items]
-        if settings.predictions:
-            yield _attempt("model", checks.check_predictions, settings.predictions, items)
-        elif settings.backend != "blind":
+        provider = provider_class(settings.backend)
+        if provider.reads_predictions:
+            yield _attempt("model", checks.check_predictions, settings.model_spec, items)
+        elif provider.is_called:
             only_tasks = bool(items) and all(item.task for item in items)
-            yield from self._check_backend(asks=not (only_tasks and ":" in settings.backend))
+            yield from self._check_backend(asks=not only_tasks or provider.is_chat)
         elif self._invocation.names_backend:
             yield Finding("model", "skip", "the blind backend asks no model")
         else:
@@ -140,7 +141,7 @@ class _Doctor:
 
     def _open_model(self, asks: bool) -> str:
         settings = self._settings
-        self._backend = ModelSpec.resolve(settings).open()
+        self._backend = open_alone(provider_of(settings.model_spec))
         if not asks:
             return f"{settings.model} started"
         reply = self._ask(["Reply with the word OK."])
@@ -149,7 +150,7 @@ class _Doctor:
         return f"{settings.model} answered{where}{adapted}"
 
     def _ask(self, parts: Sequence[Part]) -> Reply:
-        assert self._backend, "the first worker of a machine always has a device"
+        assert self._backend
         asks = [Ask.of(suite, self._settings) for suite in self._suites or [Suite("", ())]]
         ask = max(asks, key=lambda each: each.max_tokens)
         request = Request(tuple(parts), ask.max_tokens, ask.temperature, ask.system, "doctor")

@@ -7,9 +7,10 @@ import uuid
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from pbench_fixtures.backends.provider import sends_media
 from pbench_fixtures.config.configure import slug
 from pbench_fixtures.core.comparison import Comparison
-from pbench_fixtures.core.digests import digest
+from pbench_fixtures.core.digests import digest, digest_bytes
 from pbench_fixtures.core.items import Media
 from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.results import Run, Shard
@@ -21,7 +22,7 @@ from pbench_fixtures.engine.suite_runs import compared_baselines, python_test_id
 from pbench_fixtures.gate.compare import compare
 from pbench_fixtures.media.prepare import Preparer, SentVideo
 from pbench_fixtures.reports.artifacts import write_reports
-from pbench_fixtures.store.baselines import write_baselines
+from pbench_fixtures.store.baselines import encode_baseline, write_baselines
 from pbench_fixtures.store.earlier import EarlierVerdict
 from pbench_fixtures.store.runs import write_run
 
@@ -81,7 +82,7 @@ def _shard(evaluation: Evaluation) -> Shard | None:
     whole = digest(
         [[(i.id, i.fingerprint) for i in suite.items] for suite in evaluation.plan.suites.values()],
         sorted(python_test_ids(evaluation)),
-        list(map(repr, evaluation.baselines.values())),
+        [digest_bytes(encode_baseline(each)) for each in evaluation.baselines.values()],
     )
     return Shard(*evaluation.settings.shard, plan=whole)
 
@@ -90,7 +91,7 @@ def _media(evaluation: Evaluation) -> dict[str, Media]:
     settings = evaluation.settings
     found = {media.digest: media for item in evaluation.plan.items for media in item.media}
     preparer = Preparer(settings.cache)
-    for suite in evaluation.plan.suites.values() if settings.needs_media else ():
+    for suite in evaluation.plan.suites.values() if sends_media(settings) else ():
         sent = Ask.of(suite, settings).media
         for video in (m for item in suite.items for m in item.media if m.kind == "video"):
             found[video.digest] = replace(video, source=SentVideo(video, sent, preparer))

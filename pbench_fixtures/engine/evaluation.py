@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from pbench_fixtures.backends.blind import guesses
+from pbench_fixtures.backends.provider import Provider, provider_class, provider_of
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, UsageError
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Media
@@ -20,18 +21,19 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine import resumption
 from pbench_fixtures.engine.annotations import blind_score, difficulty
 from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with_baselines_items
-from pbench_fixtures.engine.model import ModelSpec
+from pbench_fixtures.engine.interfaces import Briefing, Jobs, Share
+from pbench_fixtures.engine.model import address
 from pbench_fixtures.engine.plan import make_plan
 from pbench_fixtures.engine.queue import Limits, RequestQueue
 from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.requests import Ask, Job
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
-from pbench_fixtures.engine.sender import Sender, Share
+from pbench_fixtures.engine.sender import Sender
 from pbench_fixtures.gate.pairing import pair
 from pbench_fixtures.gate.readings import against_stored_score
 from pbench_fixtures.gate.soundness import refuse_hopeless
-from pbench_fixtures.scoring.judge import open_judge
+from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result, checked
 from pbench_fixtures.scoring.metrics.units import with_coordinates
 from pbench_fixtures.stats.sequential import SequentialTest
@@ -53,7 +55,7 @@ class Evaluation:
         *,
         recording: bool,
         machines: Mapping[str, str] = {SERIAL: THIS_MACHINE},
-        start_sender: Callable[[ModelSpec, RequestQueue, Share, Path], _Joinable] = Sender,
+        start_sender: Callable[[Provider, Jobs, Share, Path], _Joinable] = Sender,
     ) -> None:
         """Raises whatever can be known to be wrong before a test runs. `machines` is by worker."""
         if recording and settings.shard:
@@ -61,7 +63,7 @@ class Evaluation:
                 "A shard cannot update a baseline. Run every shard without --snapshot-update, "
                 "then pbench merge and pbench accept."
             )
-        if recording and settings.backend == "blind":
+        if recording and provider_class(settings.backend).is_guess:
             refuse_blind(settings.baseline_folder)
         if not recording:
             refuse_hopeless(settings.rules)
@@ -70,7 +72,7 @@ class Evaluation:
         self.on_one_machine = set(machines.values()) == {THIS_MACHINE}
         self.plan = make_plan(settings if recording else with_baselines_items(settings))
         self.items = {item.key: item for item in self.plan.items}
-        self._model = ModelSpec.resolve(settings)
+        self._model = provider_of(settings.model_spec)
         self._asks = {name: Ask.of(suite, settings) for name, suite in self.plan.all_suites.items()}
         self._guesses = {name: guesses(suite) for name, suite in self.plan.suites.items()}
         whole = {item.key: item for suite in self.plan.suites.values() for item in suite.items}
@@ -79,13 +81,13 @@ class Evaluation:
         with ExitStack() as on_error:
             self._journal = on_error.enter_context(closing(Journal(settings.cache)))
             kept = kept_verdicts(self.baselines.values())
-            self.panel = open_judge(settings.judge, self._journal, kept)
+            self.panel = Judges(settings.judge).panel(self._journal, kept)
             self.queue = RequestQueue(
                 settings,
                 self._limits(),
                 Journalled(self._journal, lambda: self._attempt or self._address)
                 if self._model.is_called
-                else LookedUp(settings, self._guesses),
+                else LookedUp(self._model, self._guesses),
                 self._judge_ahead if self.panel.llm or self.panel.reader else None,
                 self.items,
             )
@@ -108,16 +110,11 @@ class Evaluation:
         """What --pb-resume did, in words."""
 
     @property
-    def checkpoint(self) -> dict[str, str]:
-        """Which weights a local model's name stood for."""
-        return self._model.weights.described if self._model.weights else {}
-
-    @property
     def is_gated(self) -> bool:
         return self.settings.rules.mode != "off" and not self.recording
 
-    def start(self, worker: str, selection: Selection) -> Share | None:
-        """Nothing is asked yet. Returns the worker's part in calling the model, if it has one."""
+    def start(self, worker: str, selection: Selection) -> Briefing:
+        """A worker's tests are about to begin. Nothing is asked yet."""
         with self._lock:
             if self.selection is None:
                 self.selection = selection
@@ -128,13 +125,24 @@ class Evaluation:
                     self._sequential = SequentialTest(planned, self.settings.rules)
                 if self._model.is_called:
                     self._begin_attempt()
+        recorded_with = {name: baseline.settings for name, baseline in self.baselines.items()}
+        return Briefing(self._share(worker), self._stored, recorded_with, self.is_gated)
+
+    def _share(self, worker: str) -> Share | None:
         machines = self._machines
         if worker not in machines or self._calls_from_here or not self._model.is_called:
             return None
         neighbours = [other for other in machines if machines[other] == machines[worker]]
         calls = math.ceil(self.settings.concurrency / len(machines))
         remote = machines[worker] != THIS_MACHINE
-        return Share(worker, calls, neighbours.index(worker), len(neighbours), remote)
+        return Share(
+            worker=worker,
+            calls=calls,
+            is_paced=self.settings.rpm is not None,
+            rank=neighbours.index(worker),
+            neighbours=len(neighbours),
+            remote=remote,
+        )
 
     def ask_ahead(self, tries: Sequence[tuple[Key, int]]) -> None:
         """Have these repeats of items queued as soon as a test of their batch asks."""
@@ -144,14 +152,7 @@ class Evaluation:
             if key in batch_of:
                 self._unasked.setdefault(batch_of[key], []).append((key, repeat))
 
-    def baseline(self) -> tuple[Mapping[Key, Result], bool]:
-        """The baseline's entries, and whether the run is gated against them."""
-        return self._stored, self.is_gated
-
-    def baseline_settings(self) -> dict[str, Mapping[str, str]]:
-        return {name: baseline.settings for name, baseline in self.baselines.items()}
-
-    def model(self) -> ModelSpec:
+    def provider(self) -> Provider:
         return self._model
 
     def submit(self, worker: str, question: Item | Key, batch: str | None, repeat: int) -> bool:
@@ -160,12 +161,8 @@ class Evaluation:
         with self._lock:
             try:
                 if not self._address:
-                    # Only now have the fixtures run, and one of them may have put weights in place.
-                    if self._model.weights and not self._model.weights.commit:
-                        self._model = ModelSpec.resolve(self.settings)
-                    self._address = self._model.address
-                    if former := self._model.former_address:
-                        self._journal.rename(former, self._address)
+                    self._model = self._model.after_fixtures()
+                    self._address = address(self._model, self.settings.revision)
             except PbenchError as error:
                 self.queue.abort(str(error))
             if batch:
@@ -176,9 +173,9 @@ class Evaluation:
                 )
                 self.queue.submit(worker, jobs, batch)
             self.queue.submit(worker, [self._job(item, repeat)])
-            has_work = self.queue.has_work(worker)
+            has_work = self.queue.has_work(worker, wait=False)
             if has_work and self._calls_from_here and not self._sender:
-                share = Share(SERIAL, self.settings.concurrency)
+                share = Share(SERIAL, self.settings.concurrency, self.settings.rpm is not None)
                 self._sender = self._start_sender(
                     self._model, self.queue, share, self.settings.cache
                 )
@@ -209,8 +206,12 @@ class Evaluation:
         reused = ticket.reused and self._model.is_called
         return replace(blank, reply=reply, slices=slices, blind=blind, reused=reused)
 
-    def judge(self, case: Case) -> tuple[Verdict, ...]:
-        """The LLM judge, which is here so that the journal has one writer."""
+    def ask_reader(self, case: Case) -> tuple[Verdict, ...]:
+        assert self.panel.reader
+        return self.panel.reader.judge(case)
+
+    def ask_llm(self, case: Case) -> tuple[Verdict, ...]:
+        """The judges that are models are here, so that the journal has one writer."""
         assert self.panel.llm
         try:
             return self.panel.llm.judge(case)
@@ -250,7 +251,7 @@ class Evaluation:
     @property
     def _calls_from_here(self) -> bool:
         """A model in Python runs where its fixtures do, and a remote worker has its own network."""
-        return SERIAL in self._machines or (self.on_one_machine and bool(self.settings.endpoint))
+        return SERIAL in self._machines or (self.on_one_machine and self._model.runs_on == "server")
 
     def _surest_difference(self, key: Key) -> float | None:
         """An item's change, counting only a loss that does not depend on how it is scored."""
@@ -262,7 +263,7 @@ class Evaluation:
 
     def _limits(self) -> Limits:
         most = self.settings.concurrency
-        if self._model.weights:
+        if self._model.runs_on == "device":
             return Limits()
         if self._calls_from_here:
             return Limits(most + min(most, _MOST_PREPARED_AHEAD))
@@ -275,11 +276,11 @@ class Evaluation:
         """A URL and a name do not identify a checkpoint, so their replies stay with one attempt."""
         settings = self.settings
         # The weights that were identified here may not be those in another machine's folder.
-        if settings.revision or (self._model.weights and self.on_one_machine):
+        if settings.revision or (self._model.identity and self.on_one_machine):
             resumption.supersede(self._journal, settings)
         else:
             suites = sorted(self.plan.suites)
-            run = digest(self._model.address, suites, settings.shard, settings.no_media)
+            run = digest(address(self._model, None), suites, settings.shard, settings.no_media)
             self._attempt, self.resumed = resumption.attempt(self._journal, settings, run)
 
     def _judge_ahead(self, key: Key, reply: Reply) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
+from pbench_fixtures.backends.provider import provider_class, sends_media
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError, missing_extra
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Suite
@@ -74,7 +75,7 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
         "coordinates": None if settings.coordinates == "pixels" else settings.coordinates,
         "model_options": settings.model_options and public_json(settings.model_options),
     }
-    if settings.backend not in ("blind", "replay"):
+    if provider_class(settings.backend).is_called:
         if any(has_box(rubric) for item in suite.items for rubric in item.rubrics):
             described["coordinates"] = settings.coordinates or "pixels"
         extra_body = (
@@ -121,14 +122,14 @@ def _has_video(items: Sequence[Item]) -> bool:
 def _check(suite: Suite, settings: Settings) -> None:
     if not suite.items:
         raise UsageError(f"{suite.name}: the suite has no items. Check its file.")
-    if settings.needs_media and _has_video(suite.items) and not find_spec("av"):
+    if sends_media(settings) and _has_video(suite.items) and not find_spec("av"):
         raise missing_extra("video", f"Suite {suite.name}")
     if settings.rules.mode != "off" and not all(item.labelled for item in suite.items):
         raise UsageError(
             f"{suite.name}: this split has no answers, so it cannot be gated. "
             "Run it with --pb-gate=off, and then pbench export."
         )
-    if settings.judge.endpoint is None:
+    if settings.judge.model is None:
         for item in suite.items:
             if any(rubric.kind == "statement" for rubric in item.rubrics):
                 raise UsageError(

@@ -73,7 +73,7 @@ class RequestQueue:
         self._judges = ThreadPoolExecutor(settings.concurrency)
         self._model_watch: OutageWatch[Ticket] = OutageWatch(settings.concurrency)
         self._judge_watch: OutageWatch[Ticket] = OutageWatch(settings.concurrency)
-        self._gap = 60 / settings.requests_per_minute if settings.requests_per_minute else 0.0
+        self._gap = 60 / settings.rpm if settings.rpm else 0.0
         self._next_turn = 0.0
         # To stop early saves nothing if the model has run far ahead of the tests.
         self._most_ahead = (
@@ -139,7 +139,7 @@ class RequestQueue:
             self._changed.wait_for(lambda: not self._unsettled[batch] or self.has_ended())
             del self._batch_of[worker]
 
-    def has_work(self, worker: str, wait: bool = False) -> bool:
+    def has_work(self, worker: str, wait: bool) -> bool:
         """With `wait`, False only once the run has ended."""
         with self._changed:
             while not self.has_ended():

@@ -57,7 +57,7 @@ class Reasker:
     def _can_ask(self, result: Result) -> bool:
         """A reply that is looked up would repeat whether or not it was noise."""
         is_own_call = result.application and result.from_elsewhere
-        return is_own_call or self._evaluation.model().is_called
+        return is_own_call or self._evaluation.provider().is_called
 
 
 def _reask(first: Result, again: Result | None) -> Reask:

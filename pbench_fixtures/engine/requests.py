@@ -7,6 +7,7 @@ import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import IMAGE_PLACEHOLDER, BytesSource, Item, Key, Media, Suite
 from pbench_fixtures.core.requests import Part, Picture, Request, TaskInput, repeat_id
@@ -29,13 +30,13 @@ class Ask:
     prompt: str | None = None
     no_media: bool = False
     media_last: bool = False
-    extra_body: str = field(default="", repr=False)
-    """JSON. Not in the repr, from which the keys of stored replies are made."""
+    extra_body: str = ""
+    """JSON."""
 
     @classmethod
     def of(cls, suite: Suite, settings: Settings) -> Ask:
         sides = (settings.max_image_side, suite.max_image_side, MediaSettings.max_side)
-        default_tokens = 128 if settings.backend == "local" else 512
+        default_tokens = provider_class(settings.backend).default_max_tokens
         return cls(
             settings.max_tokens or suite.max_tokens or default_tokens,
             MediaSettings(
@@ -84,8 +85,7 @@ class Job:
     def content(self) -> str:
         """A digest of all that the model is sent."""
         media = [(media.digest, media.end_frame) for media in self.media]
-        ask = repr(self.ask) + self.ask.extra_body
-        return digest(*self.key, self.text, media, ask, repr(self.task))
+        return digest(*self.key, self.text, media, _ask_key(self.ask), _task_key(self.task))
 
 
 def build_request(job: Job, preparer: Preparer) -> tuple[Request, int]:
@@ -105,6 +105,21 @@ def build_request(job: Job, preparer: Preparer) -> tuple[Request, int]:
         json.loads(job.ask.extra_body or "{}"),
     )
     return request, max((max(each.size) for each in prepared), default=0)
+
+
+def _ask_key(ask: Ask) -> str:
+    """Journals hold replies under this text. Add a new setting only if it is not the default."""
+    media = ask.media
+    return (
+        f"Ask(max_tokens={ask.max_tokens}, media=MediaSettings(max_side={media.max_side}, "
+        f"jpeg_quality={media.jpeg_quality}, frames={media.frames}, audio={media.audio}), "
+        f"temperature={ask.temperature}, system={ask.system!r}, prompt={ask.prompt!r}, "
+        f"no_media={ask.no_media}, media_last={ask.media_last}){ask.extra_body}"
+    )
+
+
+def _task_key(task: TaskInput | None) -> str:
+    return f"TaskInput(name={task.name!r}, given={task.given!r}, video=None)" if task else "None"
 
 
 def _inlined(media: Media) -> Media:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from pbench_fixtures.core.errors import PbenchError
 from pbench_fixtures.core.items import PYTHON_SUITE, Item
 from pbench_fixtures.core.redaction import Redactor
-from pbench_fixtures.core.results import Result
+from pbench_fixtures.core.results import Case, Result, Verdict
 from pbench_fixtures.core.settings import Settings
+from pbench_fixtures.engine.interfaces import Answers, Jobs
 from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import Selection
@@ -20,24 +21,36 @@ from pbench_fixtures.scoring.metrics.units import as_recorded
 from pbench_fixtures.scoring.rescoring import asked_alike, rescored
 
 if TYPE_CHECKING:
-    from pbench_fixtures.engine.evaluation import Evaluation
     from pbench_fixtures.engine.sender import Sender
+    from pbench_fixtures.scoring.llm import LlmJudge
+
+
+class _OnTheController:
+    """A judge that is a model. It is in one process, whichever test needs it."""
+
+    identity = ""
+
+    def __init__(self, ask: Callable[[Case], tuple[Verdict, ...]]) -> None:
+        self._ask = ask
+
+    def judge(self, case: Case) -> tuple[Verdict, ...]:
+        return self._ask(replace(case, others=()))  # They may be scorers, which do not pickle.
 
 
 class Runner:
     def __init__(
-        self, evaluation: Evaluation, settings: Settings, worker: str, selection: Selection
+        self, run: Answers, jobs: Jobs, settings: Settings, worker: str, selection: Selection
     ) -> None:
-        """Under xdist, each call to `evaluation` crosses to the controller."""
-        self._evaluation, self._settings, self._worker = evaluation, settings, worker
-        self._share = evaluation.start(worker, selection)
-        self._stored, self.is_gated = evaluation.baseline()
-        self._recorded_with = evaluation.baseline_settings()
+        self._run, self._jobs, self._settings, self._worker = run, jobs, settings, worker
+        briefing = run.start(worker, selection)
+        self._share, self.is_gated = briefing.share, briefing.is_gated
+        self._stored, self._recorded_with = briefing.stored, briefing.recorded_with
         self._sender: Sender | None = None
         self._redactor = Redactor.of(settings)
-        llm = evaluation if settings.judge.endpoint else None
-        reader = evaluation.panel.reader if settings.judge.mode == "reader" else None
-        self.judge = Panel(settings.judge.mode, llm, settings.judge.corrections, reader)  # type: ignore[arg-type]
+        judge = settings.judge
+        llm = cast("LlmJudge", _OnTheController(run.ask_llm)) if judge.model else None
+        reader = _OnTheController(run.ask_reader) if judge.mode == "reader" else None
+        self.judge = Panel(judge.mode, llm, judge.corrections, reader)
         self.batch: str | None = None
         """The batch that this worker has let be asked ahead."""
         self.has_ended = False
@@ -47,15 +60,15 @@ class Runner:
         self.batch = batch or self.batch
         named = question if question.suite == PYTHON_SUITE else question.key
         asked = self._worker, named, batch, repeat
-        if self._share and not self._sender and self._evaluation.submit(*asked):
+        if self._share and not self._sender and self._run.submit(*asked):
             self._start_sender()
-        answer = self._evaluation.answer(*asked)
+        answer = self._run.answer(*asked)
         self.has_ended |= answer is None
         return answer
 
     def leave_batch(self) -> None:
         self.batch = None
-        self._evaluation.queue.leave_batch(self._worker)
+        self._jobs.leave_batch(self._worker)
 
     def score(self, recorder: Recorder, repeat: int) -> Scored:
         """The result of a test that has run, and the baseline's scores by the same rubrics."""
@@ -72,8 +85,8 @@ class Runner:
 
     def finish(self) -> None:
         """A worker with a device goes on calling the model until the others have finished too."""
-        self._evaluation.leave(self._worker)
-        if self._share and not self._sender and self._evaluation.queue.has_work(self._worker, True):
+        self._run.leave(self._worker)
+        if self._share and not self._sender and self._jobs.has_work(self._worker, True):
             self._start_sender()
         if self._sender:
             self._sender.join()
@@ -84,7 +97,7 @@ class Runner:
 
         assert self._share
         cache = Path(".pbench/cache").absolute() if self._share.remote else self._settings.cache
-        self._sender = Sender(self._evaluation.model(), self._evaluation.queue, self._share, cache)
+        self._sender = Sender(self._run.provider(), self._jobs, self._share, cache)
 
     def _rescored(
         self, new: Result, item: Item | None, repeat: int

@@ -7,36 +7,22 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
+from pbench_fixtures.backends.provider import Caller, Provider, open_model
 from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, described
 from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.requests import Answer, Backend, BatchBackend, Reply, Request
-from pbench_fixtures.engine.model import ModelSpec
-from pbench_fixtures.engine.queue import RequestQueue
+from pbench_fixtures.engine.interfaces import Jobs, Share
 from pbench_fixtures.engine.requests import Job, build_request
 from pbench_fixtures.media.prepare import Preparer
 
 MAX_REPLY_CHARACTERS = 4_000_000
 _LAST_REPLIES_SECONDS = 10
-_MANY_CALLS = 16
-
-
-@dataclass(frozen=True)
-class Share:
-    """One process's part in calling the model."""
-
-    worker: str
-    calls: int
-    """How many it makes at once."""
-    rank: int = 0
-    neighbours: int = 1
-    """How many workers its machine has."""
-    remote: bool = False
-    """It has neither the controller's files nor its folders."""
+MANY_CALLS = 16
+"""From this many calls at once, spare threads and a process of its own pay for themselves."""
 
 
 class _Prepared(NamedTuple):
@@ -46,7 +32,7 @@ class _Prepared(NamedTuple):
 
 
 class Sender:
-    def __init__(self, model: ModelSpec, queue: RequestQueue, share: Share, cache: Path) -> None:
+    def __init__(self, model: Provider, queue: Jobs, share: Share, cache: Path) -> None:
         """Opens the model on the caller's thread: on another, loading it would race with pytest."""
         self._model, self._queue, self._share = model, queue, share
         self._preparer = Preparer(cache)
@@ -55,12 +41,12 @@ class Sender:
         self._stopped = False
         self._threads: list[threading.Thread] = []
         self._backend: Backend | None = None
-        paced = model.settings.requests_per_minute is not None
+        caller = Caller(share.rank, share.neighbours, self._pace if share.is_paced else None)
         try:
-            self._backend = model.open(share.rank, share.neighbours, self._pace if paced else None)
+            self._backend = open_model(model, caller)
         except PbenchError as error:
             queue.abort(str(error))
-        if model.weights and isinstance(self._backend, BatchBackend):
+        if isinstance(self._backend, BatchBackend):
             self._start(self._send_batches, self._backend)
         elif self._backend:
             # Few threads prepare pictures, because each keeps as much memory as its largest took.
@@ -68,7 +54,7 @@ class Sender:
                 self._start(self._prepare)
             # Spare threads keep the model busy while others wait to deliver a reply. A killed run
             # loses their replies too, so only a run with many calls at once has any.
-            spare = share.calls // 4 if share.calls >= _MANY_CALLS else 0
+            spare = share.calls // 4 if share.calls >= MANY_CALLS else 0
             for _ in range(share.calls + spare):
                 self._start(self._send, self._backend)
 
@@ -80,9 +66,9 @@ class Sender:
         deadline = time.monotonic() + _LAST_REPLIES_SECONDS
         for thread in self._threads:
             # Python cannot exit safely while a thread is inside a model of this process.
-            thread.join(deadline - time.monotonic() if self._model.settings.endpoint else None)
-        if self._backend and self._model.settings.endpoint:
-            self._backend.close()  # type: ignore[attr-defined]
+            thread.join(deadline - time.monotonic() if self._model.runs_on == "server" else None)
+        if close := getattr(self._backend, "close", None):
+            close()
 
     def _start(self, work: Callable[..., None], *args: object) -> None:
         def guarded() -> None:

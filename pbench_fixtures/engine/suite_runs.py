@@ -72,7 +72,7 @@ def _suites(evaluation: Evaluation) -> Iterator[SuiteRun]:
         yield SuiteRun(
             suite.name,
             own,
-            with_adaptations(under_test(suite, settings) | evaluation.checkpoint, own),
+            with_adaptations(under_test(suite, settings) | evaluation.provider().checkpoint, own),
             _judge(evaluation, suite),
             planned,
             builtin=suite.builtin,

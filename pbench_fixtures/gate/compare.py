@@ -13,6 +13,7 @@ from pbench_fixtures.core.comparison import (
     Usage,
 )
 from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.registry import suite_hook
 from pbench_fixtures.core.results import Run, SuiteRun, by_category
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate import decisions, rows, soundness
@@ -20,7 +21,6 @@ from pbench_fixtures.gate.changes import changes
 from pbench_fixtures.gate.fields import field_rows
 from pbench_fixtures.gate.headline import headline
 from pbench_fixtures.gate.pairing import Hypothesis, Pairing, pair_suite
-from pbench_fixtures.suites import official_figures, standing
 
 
 def compare(run: Run, baselines: Mapping[str, SuiteRun]) -> Comparison:
@@ -63,6 +63,8 @@ def _suite(
     no_better = [row.name for row in categories if not row.beats_blind]
     if no_better and not suite.is_blind:
         notes.append(f"No better than the blind prior in: {', '.join(no_better)}.")
+    figures = suite.builtin and suite_hook(suite.name, "official_figures")
+    standing = suite.builtin and suite_hook(suite.name, "standing")
     return SuiteComparison(
         suite,
         rows.row(OVERALL, suite.results, found.get((suite.name, OVERALL))),
@@ -75,8 +77,8 @@ def _suite(
         removed=pairing.count("removed"),
         unsampled=pairing.count("unsampled"),
         differences=_differences(baseline.settings, suite.settings) if baseline else (),
-        official=official_figures(suite),
-        standing=standing(suite),
+        official=figures(suite) if figures else (),
+        standing=standing(suite) if standing else None,
         notes=tuple(notes),
         fields=field_rows(suite.results, () if run.shard else pairing.pairs),
     )

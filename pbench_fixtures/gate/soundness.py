@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules, Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
@@ -70,7 +71,7 @@ def unrecordable(run: Run) -> list[str]:
 def cannot_gate(run: Run, suite: SuiteRun, baseline: SuiteRun) -> str | None:
     """Such baselines are refused when they are recorded, but an earlier release wrote them."""
     cause = unusable(baseline) or all_zero(baseline)
-    is_a_model = suite.settings.get("backend") not in ("blind", "replay")
+    is_a_model = provider_class(suite.settings.get("backend", "")).is_called
     if baseline.is_blind and is_a_model and "blind" not in run.baseline:
         cause = "it holds the blind backend's guesses, not a model's replies."
     return cause and (

@@ -86,7 +86,8 @@ def evaluate(backend: object, /, *, record: bool = False, **options: object) -> 
 
 def _run_items(evaluation: Evaluation) -> None:
     keys = tuple(evaluation.items)
-    runner = Runner(evaluation, evaluation.settings, SERIAL, Selection(keys, {_BATCH: keys}))
+    selection = Selection(keys, {_BATCH: keys})
+    runner = Runner(evaluation, evaluation.queue, evaluation.settings, SERIAL, selection)
 
     def run(key: Key, repeat: int) -> Scored:
         item = evaluation.items[key]

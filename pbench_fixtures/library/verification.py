@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -10,20 +11,30 @@ from pathlib import Path
 from typing import get_args
 
 from pbench_fixtures.config.endpoints import judge_settings
-from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.requests import Coordinates, Units
 from pbench_fixtures.core.results import Case, JudgeMode, gated_score
 from pbench_fixtures.core.settings import JudgeSettings
 from pbench_fixtures.engine.checks import Rubrics
-from pbench_fixtures.scoring.judge import Panel, open_judge
+from pbench_fixtures.scoring.judge import Judges, Panel
 from pbench_fixtures.scoring.rubrics import parse_choices, parse_rubrics
 from pbench_fixtures.scoring.screening import Screening, UntrustedJudgeError
 from pbench_fixtures.store.journal import Journal
 
 # A loop of rewards should not pay for the known cases at each call, nor trust a name for hours.
 _TRUSTED_SECONDS = 600
-_screenings: dict[str, tuple[float, Screening]] = {}
+
+
+@dataclass
+class _Loaded:
+    settings: JudgeSettings
+    judges: Judges
+    screened: float
+    """When their screening began."""
+
+
+_loaded: dict[JudgeMode, _Loaded] = {}
+_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -59,8 +70,7 @@ def verify(
         panel = Panel()
         if judge != "rule" or any(rubric.kind == "statement" for rubric in hard + soft):
             journal = stack.enter_context(closing(Journal(Path(".pbench/cache"))))
-            settings = judge_settings(judge)
-            panel = open_judge(settings, journal, screening=_recent_screening(settings))
+            panel = _judges(judge).panel(journal)
         try:
             verdicts = panel.judge(Case(question, options, reply, hard + soft, written))
         except UntrustedJudgeError as error:
@@ -70,15 +80,13 @@ def verify(
     return Verification(score, passed[:split], passed[split:])
 
 
-def _recent_screening(settings: JudgeSettings) -> Screening | None:
-    """The one that this judge passed in the last few minutes, or a new one."""
-    if settings.endpoint is None:
-        return None
-    endpoint, now = settings.endpoint, time.monotonic()
-    judge = endpoint.url, endpoint.model, endpoint.extra_body, settings.model_options
-    key = digest(repr(judge), settings.prompt, str(Path.cwd()))
-    began, screening = _screenings.setdefault(key, (now, Screening()))
-    if screening.has_failed or now - began > _TRUSTED_SECONDS:
-        screening = Screening()
-        _screenings[key] = now, screening
-    return screening
+def _judges(mode: JudgeMode) -> Judges:
+    """Those of an earlier call, if the settings are the same."""
+    settings, now = judge_settings(mode), time.monotonic()
+    with _lock:
+        if mode not in _loaded or _loaded[mode].settings != settings:
+            _loaded[mode] = _Loaded(settings, Judges(settings), now)
+        loaded = _loaded[mode]
+        if loaded.judges.screening.has_failed or now - loaded.screened > _TRUSTED_SECONDS:
+            loaded.judges.screening, loaded.screened = Screening(), now
+        return loaded.judges

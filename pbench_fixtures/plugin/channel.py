@@ -10,30 +10,30 @@ import pickle
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from operator import attrgetter
+from functools import partial
 from queue import SimpleQueue
-from typing import Any
+from types import SimpleNamespace
+from typing import Any, TypeAlias, TypeVar, cast
 
 import pytest
 
 from pbench_fixtures.core.errors import FatalError, PbenchError, UsageError, described
 from pbench_fixtures.core.version import __version__
 
+T = TypeVar("T")
+Implementer: TypeAlias = Callable[[Any], object]
+"""Gives the object that implements a protocol."""
 
-def connect(config: pytest.Config) -> Any:
-    """The controller, as a worker calls it."""
+
+def connect(config: pytest.Config) -> Connection:
+    """A worker's connection to the controller."""
     channel = config.workerinput.get("pbench_channel")  # type: ignore[attr-defined]
     if channel is None:
         raise UsageError("The controller has not loaded pbench. Install it there too.")
-    return remote(channel)
+    return Connection(channel)
 
 
-def remote(channel: Any) -> Any:
-    """Stands for the object that answers calls at the channel's other end."""
-    return _Remote(_Connection(channel), "")
-
-
-def answer_calls(channel: Any, target: Callable[[], object]) -> None:
+def answer_calls(channel: Any, implementer: Implementer) -> None:
     """Many calls wait, and the thread that receives them also carries the worker's reports.
 
     So each gets a free thread. An executor's would keep an interrupted run from exiting.
@@ -43,7 +43,7 @@ def answer_calls(channel: Any, target: Callable[[], object]) -> None:
 
     def work() -> None:
         while call := calls.get():
-            outcome = _outcome(call[1], target)
+            outcome = _outcome(call[1], implementer)
             free.release()
             with suppress(OSError):  # The worker is gone, which xdist reports.
                 channel.send((call[0], outcome))
@@ -57,19 +57,20 @@ def answer_calls(channel: Any, target: Callable[[], object]) -> None:
     channel.setcallback(receive, endmarker=None)
 
 
-def _outcome(call: bytes, target: Callable[[], object]) -> bytes:
+def _outcome(call: bytes, implementer: Implementer) -> bytes:
     """What the call returned, or the error that it raised."""
     # Unlike pickle, it can send the lambdas among a suite's rubrics.
     import cloudpickle
 
     try:
-        version, name, args = pickle.loads(call)
+        version, interface, name, args = pickle.loads(call)
         if version != __version__:
             raise UsageError(
                 f"A worker has pbench {version} and the controller {__version__}. "
                 "Install the same version on every machine."
             )
-        outcome = attrgetter(name)(target())(*args)
+        assert name in _methods(interface), f"{name} is not in {interface}"
+        outcome = getattr(implementer(interface), name)(*args)
     except PbenchError as error:
         outcome = error
     except Exception as error:
@@ -87,22 +88,11 @@ def _cannot_be_sent(error: Exception) -> UsageError:
     )
 
 
-class _Remote:
-    """An attribute of that object, such as `evaluation.queue.take`."""
-
-    def __init__(self, connection: _Connection, path: str) -> None:
-        self._connection, self._path = connection, path
-
-    def __getattr__(self, name: str) -> _Remote:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return _Remote(self._connection, f"{self._path}.{name}".lstrip("."))
-
-    def __call__(self, *args: object) -> object:
-        return self._connection.call(self._path, args)
+def _methods(interface: object) -> list[str]:
+    return [name for name in vars(interface) if not name.startswith("_")]
 
 
-class _Connection:
+class Connection:
     def __init__(self, channel: Any) -> None:
         self._channel = channel
         self._numbers = itertools.count()
@@ -110,13 +100,18 @@ class _Connection:
         self._lock = threading.Lock()
         channel.setcallback(self._receive, endmarker=None)
 
-    def call(self, name: str, args: tuple[object, ...]) -> object:
+    def reach(self, interface: Callable[..., T]) -> T:
+        """An object with a protocol's methods and no others. Each is run at the other end."""
+        methods = {name: partial(self._call, interface, name) for name in _methods(interface)}
+        return cast("T", SimpleNamespace(**methods))
+
+    def _call(self, interface: object, name: str, *args: object) -> object:
         pending: SimpleQueue[bytes] = SimpleQueue()
         with self._lock:
             number = next(self._numbers)
             self._waiting[number] = pending
         try:
-            self._channel.send((number, pickle.dumps((__version__, name, args))))
+            self._channel.send((number, pickle.dumps((__version__, interface, name, args))))
         except OSError:
             self._receive(None)
         try:

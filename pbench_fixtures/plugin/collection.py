@@ -15,8 +15,8 @@ from pbench_fixtures.plugin.fixtures import CHECKS, ITEM, REPEAT
 if TYPE_CHECKING:
     from pbench_fixtures.core.items import Item
     from pbench_fixtures.core.settings import Settings
-    from pbench_fixtures.plugin.controller import Controller
     from pbench_fixtures.plugin.controller_hooks import ControllerHooks
+    from pbench_fixtures.plugin.interfaces import Peer, Session
 
 _KINDS = (None, "answer", "caption", "task")
 
@@ -26,7 +26,7 @@ class Collector:
         """`hooks` is None on an xdist worker."""
         self._config = config
         self._hooks = hooks
-        self._run: tuple[Controller, Settings] | None = None
+        self._run: tuple[Peer, Settings] | None = None
         self._items: tuple[Item, ...] | None = None
         self._problem: str | None = None
         self._takers: dict[str, str] = {}
@@ -135,7 +135,7 @@ class Collector:
         if self._items is None:
             self._items = ()
             try:
-                settings, self._items = self._controller.load(with_suites)
+                settings, self._items = self._session.load(with_suites)
                 self._run = self._controller, settings
             except PbenchError as error:
                 # Raised later: here it would be shown as a collection error, with a traceback.
@@ -147,12 +147,18 @@ class Collector:
         from pbench_fixtures.core.errors import PbenchError
 
         try:
-            return self._controller.repeats()
+            return self._session.repeats()
         except PbenchError:
             return 1  # `_plan` meets the same error, and reports it.
 
     @cached_property
-    def _controller(self) -> Controller:
+    def _session(self) -> Session:
+        from pbench_fixtures.plugin.interfaces import Session
+
+        return self._controller.reach(Session)
+
+    @cached_property
+    def _controller(self) -> Peer:
         from pbench_fixtures.core.imports import allow_imports_from
         from pbench_fixtures.plugin.channel import connect
 
@@ -160,8 +166,7 @@ class Collector:
             return self._hooks.controller()
         if scope.has_factory(self._config):
             allow_imports_from(self._config.rootpath)  # Its scorers arrive by their names.
-        controller: Controller = connect(self._config)
-        return controller
+        return connect(self._config)
 
 
 def _is_perception(test: pytest.Item) -> bool:

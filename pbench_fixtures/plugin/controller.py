@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import msgspec
 import pytest
@@ -21,18 +21,22 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import count, printable
 from pbench_fixtures.engine.conclusion import RunFolder
 from pbench_fixtures.engine.evaluation import THIS_MACHINE, Evaluation
+from pbench_fixtures.engine.interfaces import Answers, Jobs
 from pbench_fixtures.engine.reasking import Reasker, Try
 from pbench_fixtures.engine.selection import SERIAL
-from pbench_fixtures.engine.sender import Sender
+from pbench_fixtures.engine.sender import MANY_CALLS, Sender
 from pbench_fixtures.engine.suite_runs import python_tests_gone
 from pbench_fixtures.gate.decisions import RUN_GATE
 from pbench_fixtures.plugin import flags, outcomes
 from pbench_fixtures.plugin.gate_tests import report_gates
+from pbench_fixtures.plugin.interfaces import Session
 from pbench_fixtures.plugin.progress import Progress
-from pbench_fixtures.plugin.sender_process import WORTHWHILE, SenderProcess
+from pbench_fixtures.plugin.sender_process import SenderProcess
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.store.baselines import holds_only_guesses
 from pbench_fixtures.store.earlier import EarlierVerdict
+
+T = TypeVar("T")
 
 _REPORT_SECONDS = 60
 """If no report comes for this long, another plugin has kept some back."""
@@ -73,6 +77,15 @@ class Controller:
         """Whether it has a perception test to run, or is a shard, which may be empty."""
         assert self.evaluation.selection
         return bool(self.evaluation.selection.tests or self._settings.shard)
+
+    def reach(self, interface: Callable[..., T]) -> T:
+        # Typed, so that each is checked against its protocol.
+        session: Session = self
+        if interface is Session:
+            return cast("T", session)
+        answers: Answers = self.evaluation
+        jobs: Jobs = self.evaluation.queue
+        return cast("T", answers if interface is Answers else jobs)
 
     def repeats(self) -> int:
         return self._settings.repeats
@@ -196,7 +209,7 @@ class Controller:
             self._sender.close()
 
     def _load(self, with_suites: bool) -> Evaluation | PbenchError:
-        if self._settings.endpoint and self._settings.concurrency >= WORTHWHILE:
+        if self._settings.endpoint and self._settings.concurrency >= MANY_CALLS:
             self._sender = SenderProcess()
         try:
             with self._visibly():
@@ -261,7 +274,7 @@ class Controller:
         if evaluation.resumed:
             self.remark(evaluation.resumed)
         unfinished = not evaluation.proofs and (faults or comparison.usage.errors)
-        if unfinished and evaluation.model().is_called:
+        if unfinished and evaluation.provider().is_called:
             command = Redactor.of(self._settings).message(flags.resume_command(self._config))
             self.remark(f"To go on from the replies that were received: {command}")
         here = self._config.invocation_params.dir

@@ -142,6 +142,6 @@ class ControllerHooks:
             return exitstatus in _WELL and not has_failed
         return True
 
-    def _for_worker(self) -> Controller:
+    def _for_worker(self, interface: Any) -> object:
         self._all_started.wait()
-        return self._controller or self.controller()
+        return (self._controller or self.controller()).reach(interface)

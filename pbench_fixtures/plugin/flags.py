@@ -92,7 +92,6 @@ def names_suites(config: pytest.Config) -> bool:
 
 def read_settings(config: pytest.Config, workers: int = 0) -> Settings:
     from pbench_fixtures.config.configure import configure
-    from pbench_fixtures.config.values import OptionValues
     from pbench_fixtures.core.errors import UsageError
 
     values = {option.name: value for option in OPTIONS if (value := _value(config, option))}
@@ -102,8 +101,8 @@ def read_settings(config: pytest.Config, workers: int = 0) -> Settings:
             "Use --pb-backend."
         )
     runxfail = bool(config.getoption("runxfail", False))
-    ini = OptionValues({each.name: value for each in OPTIONS if (value := _in_ini(config, each))})
-    return configure(OptionValues(values), config.rootpath, ini, workers=workers, runxfail=runxfail)
+    ini = {each.name: value for each in OPTIONS if (value := _in_ini(config, each))}
+    return configure(values, config.rootpath, ini, workers=workers, runxfail=runxfail)
 
 
 def record_command(config: pytest.Config, backend: str | None = None) -> str:

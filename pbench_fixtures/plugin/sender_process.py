@@ -13,13 +13,10 @@ from typing import Any
 
 import execnet
 
-from pbench_fixtures.engine.model import ModelSpec
-from pbench_fixtures.engine.queue import RequestQueue
-from pbench_fixtures.engine.sender import Sender, Share
-from pbench_fixtures.plugin.channel import answer_calls, remote
-
-WORTHWHILE = 16
-"""The requests in flight from which a second process pays for its start."""
+from pbench_fixtures.backends.provider import Provider
+from pbench_fixtures.engine.interfaces import Jobs, Share
+from pbench_fixtures.engine.sender import Sender
+from pbench_fixtures.plugin.channel import Connection, answer_calls
 
 _PROGRAM = f"""
 import sys
@@ -36,12 +33,10 @@ class SenderProcess:
         self._work = self._group.makegateway("popen").remote_exec(_PROGRAM)
         self._work.send(sys.path)
 
-    def start(
-        self, model: ModelSpec, queue: RequestQueue, share: Share, cache: Path
-    ) -> SenderProcess:
+    def start(self, model: Provider, queue: Jobs, share: Share, cache: Path) -> SenderProcess:
         with suppress(OSError):
             calls = self._work.gateway.newchannel()
-            answer_calls(calls, lambda: queue)
+            answer_calls(calls, lambda interface: queue)
             self._work.send((calls, pickle.dumps((model, share, cache))))
         # Once the run has ended, this is no news.
         self._work.setcallback(
@@ -63,4 +58,4 @@ def _work(channel: Any) -> None:
     with suppress(EOFError):
         calls, arguments = channel.receive()
         model, share, cache = pickle.loads(arguments)
-        Sender(model, remote(calls), share, cache).join()
+        Sender(model, Connection(calls).reach(Jobs), share, cache).join()

@@ -13,7 +13,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import pytest
@@ -23,6 +23,7 @@ from pbench_fixtures.core.items import Item, Key
 from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.settings import Settings
+from pbench_fixtures.engine.interfaces import Answers, Jobs
 from pbench_fixtures.engine.order import in_shard
 from pbench_fixtures.engine.recorder import UNANSWERED, Recorder
 from pbench_fixtures.engine.runner import Runner
@@ -30,13 +31,11 @@ from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.plugin import outcomes
 from pbench_fixtures.plugin.fixtures import ITEM, RECORDER, REPEAT
+from pbench_fixtures.plugin.interfaces import Peer, Session
 from pbench_fixtures.plugin.python_tests import identify, is_application, repeat_of
 from pbench_fixtures.plugin.reasks import fresh_copy, run_unreported
 from pbench_fixtures.scoring.judge import Panel
 from pbench_fixtures.scoring.marking import blank_result
-
-if TYPE_CHECKING:
-    from pbench_fixtures.plugin.controller import Controller
 
 T = TypeVar("T")
 
@@ -53,14 +52,16 @@ class Worker:
     def __init__(
         self,
         config: pytest.Config,
-        controller: Controller,
+        controller: Peer,
         settings: Settings,
         tests: Sequence[pytest.Function],
         *,
         hidden: bool,
     ) -> None:
         """`hidden` if there may be more perception tests in modules that were skipped."""
-        self._config, self._controller, self._settings = config, controller, settings
+        self._config, self._settings = config, settings
+        self._session = controller.reach(Session)
+        self._answers, self._jobs = controller.reach(Answers), controller.reach(Jobs)
         self._hidden = hidden
         self._name = getattr(config, "workerinput", {}).get("workerid", SERIAL)
         self._environment = {name: os.environ.get(name) for name in _NAMING_THE_MODEL}
@@ -91,23 +92,24 @@ class Worker:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        option, evaluation = self._config.option, self._controller.evaluation
+        option = self._config.option
         broken = session.testsfailed and not option.continue_on_collection_errors
         if option.collectonly or option.setuponly or (broken and self._name == SERIAL):
             return (yield)
-        self._runner = Runner(evaluation, self._settings, self._name, self._selection(session))
-        self._controller.check_workers_tests()
+        selection = self._selection(session)
+        self._runner = Runner(self._answers, self._jobs, self._settings, self._name, selection)
+        self._session.check_workers_tests()
         try:
             result = yield
             if session.shouldfail or session.shouldstop:
-                evaluation.queue.end()
-            if self._controller.is_last_to_finish(self._name, self._finished):
+                self._jobs.end()
+            if self._session.is_last_to_finish(self._name, self._finished):
                 self._settle_large_drops(session)
         except BaseException:
             # In a serial run the controller ends it, once it has seen why.
             if self._name != SERIAL:
                 with suppress(PbenchError):
-                    evaluation.queue.abort(f"Worker {self._name} was interrupted.")
+                    self._jobs.abort(f"Worker {self._name} was interrupted.")
             raise
         self._runner.finish()
         return result
@@ -145,7 +147,7 @@ class Worker:
             self._batch = None
             if name not in self._in_the_way:
                 self._in_the_way.add(name)
-                self._controller.remark(
+                self._session.remark(
                     f'The fixture "{name}" runs for each test, so items were not asked ahead. '
                     "If it can have a wider scope, that is faster."
                 )
@@ -165,7 +167,7 @@ class Worker:
     def pytest_runtest_teardown(self, item: pytest.Item, nextitem: pytest.Item | None) -> None:
         self._batch, runner = None, self._runner
         if runner and (item.session.shouldfail or item.session.shouldstop):
-            self._controller.evaluation.queue.end()
+            self._jobs.end()
         if runner and runner.batch and runner.batch != (nextitem and _function_of(nextitem)):
             self._waiting(runner.leave_batch)
 
@@ -209,7 +211,7 @@ class Worker:
 
     def _settle_large_drops(self, session: pytest.Session) -> None:
         """Run the tests that the controller wants asked again, until it wants no more."""
-        while tries := self._controller.tries_to_reask():
+        while tries := self._session.tries_to_reask():
             repeats: defaultdict[Key, list[int]] = defaultdict(list)
             for key, repeat in tries:
                 repeats[key].append(repeat)
@@ -223,7 +225,7 @@ class Worker:
                 self._config.hook.pytest_runtest_protocol(item=copy, nextitem=following)
             found = {copies[copy]: self._reasked.pop(copy, None) for copy in copies}
             # As JSON, because a result may hold a scorer that cannot be pickled.
-            self._controller.record_reasks(tries, msgspec.json.encode(list(map(found.get, tries))))
+            self._session.record_reasks(tries, msgspec.json.encode(list(map(found.get, tries))))
 
     def _copy(self, test: pytest.Function, repeat: int) -> pytest.Item:
         copy = fresh_copy(test)
@@ -239,7 +241,7 @@ class Worker:
             return None  # Under --setup-only.
         for name, before in self._environment.items():
             if os.environ.get(name, before) not in (before, ""):
-                self._controller.evaluation.queue.abort(
+                self._jobs.abort(
                     f"{name} was changed after pbench had read it, so the wrong model would be "
                     "asked. Set it before pytest starts, or at the top of conftest.py."
                 )
@@ -249,7 +251,7 @@ class Worker:
         try:
             return wait()
         except pytest.fail.Exception as error:  # From pytest-timeout.
-            self._controller.evaluation.queue.abort(f"The wait for the model was ended: {error}")
+            self._jobs.abort(f"The wait for the model was ended: {error}")
             return None
 
     def _batch_of(self, test: pytest.Item) -> str | None:

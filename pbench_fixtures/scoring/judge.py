@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from pbench_fixtures.core import registry
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.results import Case, Example, Judge, JudgeMode, Verdict
 from pbench_fixtures.core.settings import JudgeSettings
 from pbench_fixtures.scoring.corrections import Corrections
+from pbench_fixtures.scoring.llm import LlmJudge
+from pbench_fixtures.scoring.llm_backend import JudgeBackend
 from pbench_fixtures.scoring.non_answers import misses
 from pbench_fixtures.scoring.rules import RuleJudge
 from pbench_fixtures.scoring.scorers import run_scorer
 from pbench_fixtures.scoring.screening import Screening
-
-if TYPE_CHECKING:
-    from pbench_fixtures.scoring.llm import LlmJudge
-    from pbench_fixtures.store.journal import Journal
+from pbench_fixtures.store.journal import Journal
 
 SET_A_JUDGE = (
     "Set PB_JUDGE_MODEL, with PB_JUDGE_BASE and PB_JUDGE_KEY for its endpoint "
@@ -101,36 +100,30 @@ def _is_open(verdict: Verdict) -> bool:
     return not verdict.decided or verdict.may_be_synonym
 
 
-def open_judge(
-    settings: JudgeSettings,
-    journal: Journal,
-    kept: Mapping[str, bool] = {},
-    screening: Screening | None = None,
-) -> Panel:
-    """`kept` holds verdicts that the LLM gave before, by `Verdict.key`.
+class Judges:
+    """The models that a judge's settings name, loaded once."""
 
-    The LLM must pass a new screening before it is trusted, unless `screening` is one under way.
-    """
-    llm = reader = None
-    if settings.endpoint:
-        from pbench_fixtures.scoring.llm import LlmJudge
-        from pbench_fixtures.scoring.llm_backend import JudgeBackend
+    def __init__(self, settings: JudgeSettings) -> None:
+        if settings.model is None and settings.mode in ("llm", "hybrid"):
+            raise UsageError(f"--pb-judge={settings.mode} needs an LLM judge. {SET_A_JUDGE}")
+        self._settings = settings
+        self._backend = JudgeBackend(settings.model) if settings.model else None
+        self._reader = registry.load(registry.READER)() if settings.mode == "reader" else None
+        self.screening = Screening()
+        """The LLM must pass it before it is trusted."""
 
-        backend = JudgeBackend(settings.endpoint, settings.model_options)
-        llm = LlmJudge(
-            backend,
-            backend.name,
-            journal,
-            settings.prompt,
-            kept,
-            max_tokens=settings.max_tokens,
-            screening=screening or Screening(),
-        )
-    elif settings.mode in ("llm", "hybrid"):
-        raise UsageError(f"--pb-judge={settings.mode} needs an LLM judge. {SET_A_JUDGE}")
-    if settings.mode == "reader":
-        from pbench_fixtures.scoring.reader import Reader
-        from pbench_fixtures.scoring.reader.model import load_model
-
-        reader = Reader(load_model(), journal)
-    return Panel(settings.mode, llm, settings.corrections, reader)
+    def panel(self, journal: Journal, kept: Mapping[str, bool] = {}) -> Panel:
+        """`kept` holds verdicts that the LLM gave before, by `Verdict.key`."""
+        settings, llm = self._settings, None
+        if self._backend:
+            llm = LlmJudge(
+                self._backend,
+                self._backend.name,
+                journal,
+                instructions=settings.prompt,
+                kept=kept,
+                max_tokens=settings.max_tokens,
+                screening=self.screening,
+            )
+        reader = self._reader(journal) if self._reader else None
+        return Panel(settings.mode, llm, settings.corrections, reader)

@@ -1,28 +1,20 @@
-"""The model behind the LLM judge: an endpoint, or a transformers model in this process."""
+"""The model behind the LLM judge."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
+from pbench_fixtures.backends.provider import open_alone, provider_of
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import ItemError, PbenchError
-from pbench_fixtures.core.redaction import public_json
-from pbench_fixtures.core.requests import Reply, Request
-from pbench_fixtures.core.settings import Endpoint
+from pbench_fixtures.core.redaction import Redactor, public_json
+from pbench_fixtures.core.requests import BatchBackend, Reply, Request
+from pbench_fixtures.core.settings import ModelSpec
 from pbench_fixtures.scoring.batching import Batcher
 
-# A backend's errors name the options of the model under test, which do nothing for the judge.
-_REMEDIES = {
-    r"--pb-(model-option|max-tokens|header|extra-body)\b": r"--pb-judge-\1",
-    r"--pb-model\b": "PB_JUDGE_MODEL",
-    r"set --pb-rpm": "raise --pb-retries",
-    r"(?<=\. )[^.]*--pb-(?:frames|max-image-side).*": "Use a judge that takes longer texts.",
-}
-_CAP_TOO_LARGE = re.compile(r"max_(?:\w+_)?tokens|context (?:length|size|window)", re.IGNORECASE)
 # As chat templates, OpenAI, Google and Bedrock word it.
 _NO_SYSTEM_MESSAGE = re.compile(
     r"system (?:role|message|prompt|instruction)|['\"`]system['\"`]|developer instruction"
@@ -33,14 +25,21 @@ _SYSTEM_MOVED = "system prompt put in the user's turn"
 
 
 class JudgeBackend:
-    def __init__(self, endpoint: Endpoint, options: Mapping[str, Any]) -> None:
-        with _with_judge_remedies():
-            opened = _local(endpoint.model, options) if endpoint.url == "local" else _api(endpoint)
-        self._generate, self.name = opened
-        self._takes_system = True
+    def __init__(self, spec: ModelSpec) -> None:
+        with _blamed_on_the_judge():
+            provider = provider_of(spec)
+            backend = open_alone(provider)
+        self._generate: Callable[[Request], Reply | ItemError] = backend.generate
+        if isinstance(backend, BatchBackend):
+            self._generate = Batcher(backend.generate_batch, backend.batch_size)
+        self._redactor, self._takes_system = Redactor(spec), True
+        self.name = f"{spec.name}@{provider.identity}" if provider.identity else spec.name
+        if spec.endpoint and spec.endpoint.extra_body:
+            # A field such as reasoning_effort changes the verdicts.
+            self.name += f"+{digest(public_json(spec.endpoint.extra_body))[:8]}"
 
     def generate(self, request: Request) -> Reply:
-        with _with_judge_remedies():
+        with _blamed_on_the_judge():
             if self._takes_system:
                 try:
                     return self._send(request)
@@ -56,37 +55,12 @@ class JudgeBackend:
         reply = self._generate(request)
         if isinstance(reply, ItemError):
             raise reply
-        return reply
-
-
-def _api(endpoint: Endpoint) -> tuple[Callable[[Request], Reply | ItemError], str]:
-    from pbench_fixtures.backends.api import ApiBackend
-
-    name = endpoint.model
-    if endpoint.extra_body:  # A field such as reasoning_effort changes the verdicts.
-        name += f"+{digest(public_json(endpoint.extra_body))[:8]}"
-    return ApiBackend(endpoint).generate, name
-
-
-def _local(
-    model: str, options: Mapping[str, Any]
-) -> tuple[Callable[[Request], Reply | ItemError], str]:
-    from pbench_fixtures.backends.local import open_local, resolve
-
-    weights = resolve(model, options)
-    backend = open_local(weights)
-    assert backend is not None, "the first worker of a machine always has a device"
-    return Batcher(backend.generate_batch, backend.batch_size), f"{model}@{weights.identity}"
+        return self._redactor.reply(reply)
 
 
 @contextmanager
-def _with_judge_remedies() -> Iterator[None]:
+def _blamed_on_the_judge() -> Iterator[None]:
     try:
         yield
     except PbenchError as error:
-        message = str(error)
-        for remedy, own in _REMEDIES.items():
-            message = re.sub(remedy, own, message)
-        if _CAP_TOO_LARGE.search(message) and "--pb-judge-max-tokens" not in message:
-            message += " If the cap is too large for it, lower --pb-judge-max-tokens."
-        raise type(error)(f"The LLM judge: {message}") from None
+        raise type(error)(f"The LLM judge: {error}") from None

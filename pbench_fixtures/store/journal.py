@@ -88,11 +88,6 @@ class Journal:
             )
         return self.get(scope, key, type(value)) or value
 
-    def rename(self, old: str, new: str) -> None:
-        """Moves one scope's entries to another, except where that has its own."""
-        with self._guarded():
-            self._db.execute("UPDATE OR IGNORE entries SET scope = ? WHERE scope = ?", (new, old))
-
     def begin(self, run: str) -> str:
         """The scope of a new attempt at `run`."""
         scope = uuid.uuid4().hex

@@ -4,8 +4,9 @@ import pytest
 
 from pbench_fixtures import verify
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.registry import SUITES
 from pbench_fixtures.media.prepare import image_size
-from pbench_fixtures.suites import BUILTIN, load_suite
+from pbench_fixtures.suites import load_suite
 from tests.described.layouts import meaning
 from tests.described.ten import TEN
 
@@ -19,7 +20,7 @@ def score(reply, item):
 
 
 def test_each_set_loads_and_scores_as_its_layout_asks(start_hub, from_hub, write, run_settings):
-    assert set(TEN) == {name for name, module in BUILTIN.items() if module == "datasets"}
+    assert set(TEN) == {name for name, module in SUITES.items() if module == "suites.datasets"}
     hub = start_hub("acme/none", COMMIT, {})
     hub.others = {each.repository: each.files() for each in TEN.values()}
     loaded = {}

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.settings import Endpoint, JudgeSettings, Sampling
+from pbench_fixtures.core.settings import JudgeSettings, ModelSpec, Sampling
 from pbench_fixtures.suites import load_suite
 from tests.hub.standin import Hub
 
@@ -48,7 +48,7 @@ def start_hub(monkeypatch, tmp_path):
 @pytest.fixture
 def load(run_settings):
     """`load("perceptionbench:PATH", 3)`. Without a path, it needs `start_hub` first."""
-    judge = JudgeSettings("llm", Endpoint("judge", "http://127.0.0.1/never-called"))
+    judge = JudgeSettings("llm", ModelSpec("api", "never called"))
 
     def run(spec, per_category=None, seed=None, **changes):
         settings = replace(run_settings, sampling=Sampling(per_category, seed), judge=judge)

@@ -10,7 +10,7 @@ import pytest
 from pbench_fixtures.core.errors import FatalError, ItemError
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Verdict
-from pbench_fixtures.core.settings import Endpoint
+from pbench_fixtures.core.settings import JUDGE, Endpoint, ModelSpec
 from pbench_fixtures.scoring.llm import LlmJudge
 from pbench_fixtures.scoring.llm_backend import JudgeBackend
 from pbench_fixtures.store.journal import Journal
@@ -27,7 +27,7 @@ def judge_at(tmp_path):
 
         def make(server, model="judge", instructions=None, max_tokens=None):
             endpoint = Endpoint(model, server.url, "key", retries=0, variables="PB_JUDGE")
-            backend = JudgeBackend(endpoint, {})
+            backend = JudgeBackend(ModelSpec("api", endpoint.model, endpoint=endpoint, role=JUDGE))
             return LlmJudge(backend, model, journal, instructions, max_tokens=max_tokens)
 
         yield make

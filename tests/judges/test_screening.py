@@ -15,7 +15,7 @@ from pbench_fixtures.core.errors import OutageError
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Example, Verdict
 from pbench_fixtures.library import verification
-from pbench_fixtures.scoring.judge import open_judge
+from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.screening import KNOWN, Screening, UntrustedJudgeError
 from pbench_fixtures.store.journal import Journal
 from tests.support.judge import judge_environment, judging, real_calls
@@ -125,7 +125,7 @@ def test_an_audit_measures_todays_judge_and_leaves_nothing_that_is_trusted(judge
 
     def audited():
         with closing(Journal(Path(".pbench/cache"))) as journal:
-            panel = open_judge(judge_settings("llm"), journal)
+            panel = Judges(judge_settings("llm")).panel(journal)
             return judge_examples(panel, [Example("1", "", case, False)])[0].outcome.passed
 
     judge.respond = PASSES_ALL

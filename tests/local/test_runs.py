@@ -1,7 +1,6 @@
 """A local model in whole runs."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -62,19 +61,9 @@ def test_replies_are_reused_until_the_model_changes(run, folder):
     assert run(folder)[1] == {False}
 
 
-def test_replies_that_the_first_release_kept_are_reused(run, folder, monkeypatch):
-    (folder / "train.log").write_text("step 1")
-    weights = local.resolve(str(folder), {})
-    released = replace(weights, identity=weights.former_identity, former_identity=None)
-    with monkeypatch.context() as patch:
-        patch.setattr(local, "resolve", lambda *_: released)
-        assert run(folder)[1] == {False}
-    assert run(folder)[1] == {True}
-
-
 def test_report_names_the_hub_commit(run, folder, tmp_path, monkeypatch):
     snapshot = folder.rename(tmp_path / ("a" * 40))
-    monkeypatch.setattr(local.hub, "fetch", lambda *_, code: snapshot)
+    monkeypatch.setattr(local.hub, "fetch", lambda *_, **options: snapshot)
     report, _ = run("team/model")
     for name in ("report.json", "report.html"):
         assert "a" * 40 in (report.folder / name).read_text()

@@ -89,14 +89,9 @@ def released_identity(folder):
 
 def test_replies_of_the_first_release_match_unless_it_lost_the_template(folder):
     assert identity(folder) == released_identity(folder)
-    add(folder, "train.log")
-    assert resolve(str(folder), {}).former_identity == released_identity(folder)
-
-    (folder / "train.log").unlink()
     add(folder, "processor_config.json")
     (folder / "tokenizer_config.json").write_text('{"chat_template": "{{ messages }}"}')
-    weights = resolve(str(folder), {})
-    assert released_identity(folder) not in (weights.identity, weights.former_identity)
+    assert identity(folder) != released_identity(folder)
 
 
 @pytest.mark.parametrize("name", ["generation_config.json", "config.json"])

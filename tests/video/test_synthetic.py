@@ -10,17 +10,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pbench_fixtures.core import registry
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.settings import Sampling, Settings
-from pbench_fixtures.suites import BUILTIN, load_suite
+from pbench_fixtures.suites import load_suite
 from pbench_fixtures.suites.synthetic_video import labels
 from pbench_fixtures.suites.synthetic_video.clip import FRAMES, HEIGHT, SECOND, WIDTH
 from pbench_fixtures.suites.synthetic_video.render import COLOURS
 from tests.video.clips import Seen
 from tests.video.watcher import patches, watch
 
-SUITES = [name for name in BUILTIN if name.startswith("synthetic-video")]
+SUITES = [name for name in registry.SUITES if name.startswith("synthetic-video")]
 
 
 def load(name="synthetic-video", size=None, seed=None, **settings):

@@ -6,10 +6,37 @@ from pbench_fixtures.backends.local.backend import LocalBackend
 from pbench_fixtures.backends.local.devices import place
 from pbench_fixtures.backends.local.shutdown import inside_torch
 from pbench_fixtures.backends.local.weights import Weights, resolve
+from pbench_fixtures.backends.provider import Caller, Provider
 from pbench_fixtures.core.errors import FatalError, PbenchError
+from pbench_fixtures.core.settings import ModelSpec
 from pbench_fixtures.core.text import one_line
 
-__all__ = ["LocalBackend", "Weights", "open_local", "resolve"]
+__all__ = ["LocalBackend", "LocalProvider", "Weights", "open_local", "resolve"]
+
+
+class LocalProvider(Provider):
+    default_model = "HuggingFaceTB/SmolVLM2-2.2B-Instruct"
+    default_max_tokens = 128
+    option_names = None
+    runs_on = "device"
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self._weights = resolve(spec.name, spec.options, spec.role)
+
+    @property
+    def identity(self) -> str:
+        return self._weights.identity
+
+    @property
+    def checkpoint(self) -> dict[str, str]:
+        return self._weights.described
+
+    def after_fixtures(self) -> Provider:
+        return self if self._weights.commit else LocalProvider(self.spec)
+
+    def open(self, caller: Caller) -> LocalBackend | None:
+        return open_local(self._weights, caller.rank, caller.neighbours)
 
 
 def open_local(weights: Weights, rank: int = 0, workers: int = 1) -> LocalBackend | None:
@@ -19,12 +46,14 @@ def open_local(weights: Weights, rank: int = 0, workers: int = 1) -> LocalBacken
     """
     try:
         with inside_torch():
-            placement = place(weights.options.device, rank, workers)
+            placement = place(weights.options.device, rank, workers, weights.options.role)
             if placement is None:
                 return None
             from pbench_fixtures.backends.local.loading import load
 
-            return LocalBackend(load(weights, placement), weights.options.batch_size)
+            return LocalBackend(
+                load(weights, placement), weights.options.batch_size, weights.options.role
+            )
     except PbenchError as error:
         raise FatalError(str(error)) from error
     except Exception as error:

@@ -8,14 +8,20 @@ from collections.abc import Callable, Sequence
 from pbench_fixtures.backends.local.shutdown import inside_torch
 from pbench_fixtures.core.errors import FatalError, ItemError
 from pbench_fixtures.core.requests import Reply, Request
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.text import one_line
 
 
 class LocalBackend:
-    def __init__(self, answer: Callable[[Sequence[Request]], list[Reply]], batch_size: int) -> None:
+    def __init__(
+        self,
+        answer: Callable[[Sequence[Request]], list[Reply]],
+        batch_size: int,
+        role: Role = UNDER_TEST,
+    ) -> None:
         """`answer` runs one batch, all or nothing, and raises MemoryError if it does not fit."""
         self.batch_size = batch_size
-        self._answer = answer
+        self._answer, self._role = answer, role
         self._fits = batch_size
         self._lock = threading.Lock()
 
@@ -39,7 +45,7 @@ class LocalBackend:
             raise
         except Exception as error:
             if len(requests) == 1:
-                return [_item_error(error)]
+                return [_item_error(error, self._role)]
             too_big = isinstance(error, MemoryError)
         # Retried out here, because the exception's traceback holds the failed batch's tensors.
         half = (len(requests) + 1) // 2
@@ -50,13 +56,13 @@ class LocalBackend:
         return replies
 
 
-def _item_error(error: Exception) -> ItemError:
+def _item_error(error: Exception, role: Role) -> ItemError:
     if isinstance(error, ItemError):
         return ItemError(str(error))
     if isinstance(error, MemoryError):
         return ItemError(
-            "The local model ran out of memory on this request alone. Lower --pb-max-image-side "
-            "or --pb-frames, or use --pb-model-option dtype=bfloat16."
+            f"The local model ran out of memory on this request alone. {role.smaller_request} "
+            f"Or use {role.option_flag} dtype=bfloat16."
         )
     return ItemError(
         f"The local model failed on this request ({type(error).__name__}: "

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pbench_fixtures.core.errors import FatalError
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 
 _CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -34,7 +35,7 @@ def has_gpu_driver() -> bool:
     )
 
 
-def place(device: str, rank: int, workers: int) -> Placement | None:
+def place(device: str, rank: int, workers: int, role: Role = UNDER_TEST) -> Placement | None:
     """None for a worker that has no device of its own."""
     if rank > 0 and not (device in ("auto", "cuda") and has_gpu_driver()):
         return None
@@ -52,7 +53,7 @@ def place(device: str, rank: int, workers: int) -> Placement | None:
     found = [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
     if device != "auto" and device not in found:
         raise FatalError(
-            f"--pb-model-option device={device}: torch finds no such device on this machine. "
+            f"{role.option_flag} device={device}: torch finds no such device on this machine. "
             f"Use {' or '.join(found)}."
         )
     return Placement((found[0] if device == "auto" else device,))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.settings import Role
 
 CONFIG = "config.json"
 ADAPTER_CONFIG = "adapter_config.json"
@@ -102,7 +103,7 @@ def template_is_only_in_tokenizer(folder: Path) -> bool:
     )
 
 
-def check(model: str, folder: Path) -> None:
+def check(model: str, folder: Path, role: Role) -> None:
     """Refuses a folder that is not exactly one model or adapter."""
     is_adapter = has(folder, [ADAPTER_CONFIG, *ADAPTER_WEIGHTS])
     config, weights = (ADAPTER_CONFIG, ADAPTER_WEIGHTS) if is_adapter else (CONFIG, FULL_WEIGHTS)
@@ -113,7 +114,7 @@ def check(model: str, folder: Path) -> None:
         if not has(folder, patterns):
             raise UsageError(
                 f'Model "{model}" has no {what} in {folder}. '
-                "Give --pb-model a model or an adapter as save_pretrained writes it."
+                f"Give {role.model_flag} a model or an adapter as save_pretrained writes it."
             )
     # transformers takes a broken generation_config.json for a missing one.
     for name in (CONFIG, ADAPTER_CONFIG, GENERATION_CONFIG):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pbench_fixtures.backends.local import files
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.text import one_line
 
 _SETTINGS = ("*.json", "*.jinja", "*.model", "*.tiktoken", "*.txt")
@@ -14,7 +15,7 @@ _OTHER_COPIES = ("onnx/*", "openvino/*", "original/*", "checkpoint-*")
 _TIMEOUT = 15
 
 
-def fetch(name: str, revision: str | None, *, code: bool) -> Path:
+def fetch(name: str, revision: str | None, *, code: bool, role: Role = UNDER_TEST) -> Path:
     """The folder that holds a branch, tag or commit (None for main). Its name is the commit."""
     from huggingface_hub import HfApi, errors, snapshot_download
 
@@ -27,16 +28,16 @@ def fetch(name: str, revision: str | None, *, code: bool) -> Path:
             "Hugging Face Hub. Check the revision."
         ) from None
     except errors.HFValidationError:
-        raise _unknown(name) from None
+        raise _unknown(name, role) from None
     except Exception as error:
         # The Hub's client has changed its HTTP library, and so its exceptions, more than once.
         if _status(error) in (401, 403, 404):
-            raise _unknown(name) from error
+            raise _unknown(name, role) from error
         if cached is None:
             raise UsageError(
                 f'Model "{name}" is not a folder and is not in the Hugging Face cache, and the Hub '
                 f"is out of reach ({_cause(error)}). Connect once to download it, or give "
-                "--pb-model a folder."
+                f"{role.model_flag} a folder."
             ) from error
         commit = cached.parent.name
         # A branch may have moved, and the old checkpoint would pass the gate in its place.
@@ -56,7 +57,7 @@ def fetch(name: str, revision: str | None, *, code: bool) -> Path:
         return Path(snapshot_download(name, revision=revision, allow_patterns=needed))
     except Exception as error:
         if _status(error) in (401, 403):
-            raise _unknown(name) from error
+            raise _unknown(name, role) from error
         raise UsageError(
             f'Model "{name}" could not be downloaded ({_cause(error)}). '
             "Check the connection and the free disk space, and run again."
@@ -94,9 +95,9 @@ def _cause(error: Exception) -> str:
     return getattr(error, "strerror", None) or type(error).__name__
 
 
-def _unknown(name: str) -> UsageError:
+def _unknown(name: str, role: Role) -> UsageError:
     return UsageError(
         f'Model "{one_line(name, 200)}" is neither a folder nor a model that the Hugging Face Hub '
-        "lets you read. Check --pb-model. For a private or gated model, accept its terms and "
-        "set HF_TOKEN."
+        f"lets you read. Check {role.model_flag}. For a private or gated model, accept its terms "
+        "and set HF_TOKEN."
     )

@@ -42,7 +42,7 @@ def load(weights: Weights, placement: Placement) -> Model:
     base, options = weights.base or weights, weights.options
     folder, base_folder = weights.locate(), base.locate()
     loader = _loader(base, base_folder)
-    prompter = Prompter(_processor(weights, folder, base_folder), options.processor)
+    prompter = Prompter(_processor(weights, folder, base_folder), options.processor, options.role)
     on_cpu = placement.devices == ("cpu",)
     tensors.check_no_newer_weights(base.name, base_folder)
     with _without_adapter(base_folder) as source:
@@ -106,7 +106,8 @@ def _add_adapter(network: Any, weights: Weights, folder: Path) -> None:
     if fault:
         raise FatalError(
             f'Adapter "{weights.name}" {fault}. Check that it was trained on this base model. If '
-            "it was, merge the two with PEFT's merge_and_unload, and give --pb-model the result."
+            "it was, merge the two with PEFT's merge_and_unload, and give "
+            f"{weights.options.role.model_flag} the result."
         )
 
 
@@ -158,7 +159,7 @@ def _loader(weights: Weights, folder: Path) -> Any:
     if own_code.keys() & _LOADERS.keys():
         raise FatalError(
             f'Model "{weights.name}" needs to run Python code that comes with it. If you trust '
-            "that code, add --pb-model-option trust_remote_code=true."
+            f"that code, add {weights.options.role.option_flag} trust_remote_code=true."
         )
     if any(name.startswith("AutoModel") for name in own_code):
         raise FatalError(

@@ -121,10 +121,11 @@ class Model:
         if self._context is None:
             return request.max_tokens
         if prompt_length >= self._context:
+            role = self._prompter.role
             raise ItemError(
                 f"The prompt has {prompt_length:,} tokens, and the local model's context holds "
-                f"{self._context:,}. Lower --pb-frames or --pb-max-image-side, or stop the "
-                "processor from tiling images (--pb-model-option processor.NAME=VALUE)."
+                f"{self._context:,}. {role.smaller_request} If the processor tiles images, stop "
+                f"that with {role.option_flag} processor.NAME=VALUE."
             )
         return min(request.max_tokens, self._context - prompt_length)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.text import one_line
 
 _PROCESSOR = "processor."
@@ -36,9 +37,10 @@ class Options:
     trust_remote_code: bool = False
     processor: dict[str, Any] = field(default_factory=dict, hash=False)
     """Only the model's processor knows which of these exist, so they are checked on loading."""
+    role: Role = UNDER_TEST
 
 
-def parse_options(given: Mapping[str, Any]) -> Options:
+def parse_options(given: Mapping[str, Any], role: Role = UNDER_TEST) -> Options:
     own: dict[str, Any] = {}
     processor = {}
     for name, value in given.items():
@@ -51,12 +53,12 @@ def parse_options(given: Mapping[str, Any]) -> Options:
             valid, expected = _RULES[name]
             if not valid(value):
                 raise UsageError(
-                    f"--pb-model-option {name}={one_line(str(value))}: use {expected}."
+                    f"{role.option_flag} {name}={one_line(str(value))}: use {expected}."
                 )
             own[name] = str(value) if name == "revision" else value
         else:
             raise UsageError(
-                f'--pb-model-option: the local backend has no option "{one_line(name)}". '
+                f'{role.option_flag}: the local backend has no option "{one_line(name)}". '
                 f"Use {', '.join(_RULES)} or processor.NAME."
             )
-    return Options(**own, processor=processor)
+    return Options(**own, processor=processor, role=role)

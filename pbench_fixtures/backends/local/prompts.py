@@ -17,6 +17,7 @@ from PIL import Image
 
 from pbench_fixtures.core.errors import FatalError, ItemError
 from pbench_fixtures.core.requests import Part, Picture, Request, Sound
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.text import one_line
 
 _PROBE = "pbench-probe"
@@ -25,7 +26,8 @@ _PROBE = "pbench-probe"
 class Prompter:
     """Wraps a processor, or the bare tokenizer of a text-only model."""
 
-    def __init__(self, processor: Any, options: dict[str, Any]) -> None:
+    def __init__(self, processor: Any, options: dict[str, Any], role: Role = UNDER_TEST) -> None:
+        self.role = role
         self.processor = processor
         self.tokenizer = getattr(processor, "tokenizer", processor)
         self.image_processor: Any = getattr(processor, "image_processor", None)
@@ -177,8 +179,8 @@ class Prompter:
         for name in for_template:
             if not re.search(rf"{{[{{%][^}}]*\b{name}\b", str(self.processor.chat_template)):
                 raise FatalError(
-                    f"--pb-model-option processor.{name}: this model's processor has no such "
-                    f"option. Use {', '.join([*known, 'a variable of its chat template'])}."
+                    f"{self.role.option_flag} processor.{name}: this model's processor has no "
+                    f"such option. Use {', '.join([*known, 'a variable of its chat template'])}."
                 )
         return for_images, for_template
 
@@ -201,8 +203,8 @@ class Prompter:
         except Exception as error:
             given = " ".join(f"processor.{k}={v}" for k, v in self._image_options.items())
             raise FatalError(
-                f"--pb-model-option {one_line(given, 200)}: the model's processor does not take "
-                f"that ({one_line(str(error), 300)}). Values are JSON: false, 512, "
+                f"{self.role.option_flag} {one_line(given, 200)}: the model's processor does not "
+                f"take that ({one_line(str(error), 300)}). Values are JSON: false, 512, "
                 '{"longest_edge": 512}.'
             ) from error
 

@@ -15,6 +15,7 @@ from pbench_fixtures.backends.local.files import Stamp
 from pbench_fixtures.backends.local.options import Options, parse_options
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import FatalError, UsageError, missing_extra
+from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.version import __version__
 
 _LIBRARIES = ("torch", "torchvision", "transformers", "tokenizers", "accelerate", "pillow")
@@ -35,8 +36,6 @@ class Weights:
     is_adapter: bool = False
     base: Weights | None = None
     """The model that an adapter runs on, unless its weights are beside the adapter's."""
-    former_identity: str | None = None
-    """What earlier releases, which counted every file of a folder, kept its replies under."""
 
     @property
     def described(self) -> dict[str, str]:
@@ -52,11 +51,13 @@ class Weights:
         """The model's folder on this machine, which need not be the one that resolved it."""
         folder = Path(self.folder)
         if self.commit and not (self.host == platform.node() and folder.is_dir()):
-            return hub.fetch(self.name, self.commit, code=self.options.trust_remote_code)
+            return hub.fetch(
+                self.name, self.commit, code=self.options.trust_remote_code, role=self.options.role
+            )
         if not folder.is_dir():
             raise FatalError(
                 f"Model folder {folder} is not on {platform.node()}. Put it at that path on "
-                "every worker's machine, or give --pb-model a Hub id."
+                f"every worker's machine, or give {self.options.role.model_flag} a Hub id."
             )
         return folder
 
@@ -80,56 +81,57 @@ class Weights:
                 )
 
 
-def resolve(model: str, options: Mapping[str, Any]) -> Weights:
+def resolve(model: str, options: Mapping[str, Any], role: Role = UNDER_TEST) -> Weights:
     """Checks the options, and pins `model` to a Hub commit or to a folder's present files."""
-    weights = _pinned(model, parse_options(options))
+    weights = _pinned(model, parse_options(options, role))
     if not weights.is_adapter:
         return weights
     peft = _versions(["peft"], "An adapter")
     base = None if files.has_full_weights(Path(weights.folder)) else _base_of(weights)
     identity = digest(weights.identity, base and base.identity, peft)
-    return replace(weights, identity=identity, base=base, former_identity=None)
+    return replace(weights, identity=identity, base=base)
 
 
 def _pinned(model: str, options: Options) -> Weights:
     versions = _versions(_LIBRARIES, "A local model")
-    path = Path(model).expanduser()
+    path, role, code = Path(model).expanduser(), options.role, options.trust_remote_code
     if path.is_file():
-        raise UsageError(f'Model "{model}" is a file. Give --pb-model the folder that holds it.')
+        raise UsageError(f'Model "{model}" is a file. Give {role.model_flag} its folder.')
     commit = None
-    every: tuple[Stamp, ...] = ()
+    stamps: tuple[Stamp, ...] = ()
     if model and path.is_dir():
         if options.revision:
             raise UsageError(
-                f'--pb-model-option revision chooses a commit on the Hub, and "{model}" is a '
+                f'{role.option_flag} revision chooses a commit on the Hub, and "{model}" is a '
                 "folder. Leave the option out."
             )
         folder = path.resolve()
-        every = files.stamps(folder)
+        stamps = tuple(s for s in files.stamps(folder) if files.is_part_of_model(s.name, code=code))
     else:
-        folder = hub.fetch(model, options.revision, code=options.trust_remote_code)
+        folder = hub.fetch(model, options.revision, code=code, role=role)
         commit = folder.name
-    files.check(model, folder)
+    files.check(model, folder, role)
 
     # The commit counts, and not the branch or tag that led to it.
-    chosen = {name: value for name, value in asdict(options).items() if name != "revision"}
+    chosen = {
+        name: value for name, value in asdict(options).items() if name not in ("revision", "role")
+    }
     # What "auto" means for the device and the dtype depends on the machine.
     machine = (platform.system(), platform.machine(), has_gpu_driver())
-
-    def identity(stamps: tuple[Stamp, ...]) -> str:
-        source = (model, commit) if commit else (str(folder), stamps)
-        return digest(source, chosen, versions, __version__, machine)
-
-    code = options.trust_remote_code
-    own = tuple(stamp for stamp in every if files.is_part_of_model(stamp.name, code=code))
-    is_adapter = files.has(folder, [files.ADAPTER_CONFIG])
-    weights = Weights(
-        model, identity(own), options, commit, str(folder), platform.node(), own, is_adapter
-    )
+    source = (model, commit) if commit else (str(folder), stamps)
+    identity = digest(source, chosen, versions, __version__, machine)
     if files.template_is_only_in_tokenizer(folder):
-        # Earlier releases asked such a model without its template. Those replies must not match.
-        return replace(weights, identity=digest(weights.identity, "the tokenizer's template"))
-    return replace(weights, former_identity=identity(every)) if own != every else weights
+        identity = digest(identity, "the tokenizer's template")
+    return Weights(
+        name=model,
+        identity=identity,
+        options=options,
+        commit=commit,
+        folder=str(folder),
+        host=platform.node(),
+        stamps=stamps,
+        is_adapter=files.has(folder, [files.ADAPTER_CONFIG]),
+    )
 
 
 def _base_of(adapter: Weights) -> Weights:

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import resources
 
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.scoring.reader.excerpts import Excerpt, Option, excerpt
-from pbench_fixtures.scoring.reader.model import COMMIT, NAME, Query
+from pbench_fixtures.scoring.reader.model import COMMIT, NAME, Query, load_model
 from pbench_fixtures.scoring.rules import RuleJudge, answer_type
 from pbench_fixtures.store.journal import Journal
 
@@ -76,3 +76,8 @@ class Reader:
 def _choose(found: Excerpt, shares: Sequence[float], needed: float) -> Option | None:
     share, best = max(zip(shares, found.options, strict=False))
     return best if share >= needed and best.is_named else None
+
+
+def load_reader() -> Callable[[Journal], Reader]:
+    """Loads the model, and gives what makes a reader of it."""
+    return partial(Reader, load_model())

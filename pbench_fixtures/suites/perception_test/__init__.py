@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from pbench_fixtures.backends.provider import provider_class, sends_media
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Media, Suite
 from pbench_fixtures.core.settings import Settings
@@ -63,7 +64,7 @@ def _load(name: str, task: str, folder: Folder, settings: Settings) -> Suite:
             "The mAP of a few videos is higher than that of a whole split, because fewer false "
             "segments compete in each class. To quote it, use --pb-per-category=all."
         )
-    if settings.needs_media:
+    if sends_media(settings):
         sampled = sorted({item.group for item in suite.items})
         suite = _with_videos(suite, sampled, files, folder, settings)
         splits = {
@@ -83,7 +84,7 @@ def _train(task: str, folder: Folder, settings: Settings) -> Annotations | None:
         return None
     file = folder.train_file(task)
     if file is None:
-        if settings.backend == "blind" and shots(settings) != 0:
+        if provider_class(settings.backend).is_guess and shots(settings) != 0:
             raise UsageError(
                 f"{folder.file}: the frequency baseline learns from the train annotations. "
                 "Put mc_question_train.json or all_train.json beside this file, or choose at "

@@ -9,6 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 from tqdm import tqdm
 
+from pbench_fixtures.backends.provider import sends_media
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.settings import Settings
 
@@ -22,7 +23,7 @@ def download_sample(name: str, task: str, settings: Settings) -> Path:
         wanted.append(f"zip_data/{task}_train_annotations.zip")
     if task == "mc_question":
         wanted += [f"misc/cut_frame_mapping_{split}.json" for split in ("train", "valid")]
-    if settings.needs_media:
+    if sends_media(settings):
         wanted.append("zip_data/sample_videos.zip")
     folder = settings.cache / "perception-test"
     for remote in wanted:

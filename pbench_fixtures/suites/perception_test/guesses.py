@@ -6,6 +6,7 @@ from string import ascii_uppercase
 
 import msgspec
 
+from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Task
@@ -25,7 +26,8 @@ from pbench_fixtures.suites.perception_test.metrics.formats import (
 
 def shots(settings: Settings) -> int | None:
     """How many train examples of a question the frequency baseline sees. None means all."""
-    value = settings.model_options.get("shots", "all") if settings.backend == "blind" else "all"
+    is_guess = provider_class(settings.backend).is_guess
+    value = settings.model_options.get("shots", "all") if is_guess else "all"
     if value == "all":
         return None
     if type(value) is not int or value < 0:

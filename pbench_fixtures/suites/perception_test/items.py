@@ -8,6 +8,7 @@ from string import ascii_uppercase
 
 import msgspec
 
+from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Media, Rubric, Suite, Task
 from pbench_fixtures.core.settings import Settings
@@ -33,7 +34,6 @@ from pbench_fixtures.suites.sampling import kept_ids, per_category, position
 TRACKING = ("object_tracking", "point_tracking")
 LOCALISATION = ("action_localisation", "sound_localisation")
 
-_CHAT_BACKENDS = ("api", "local")
 _SEGMENT_TOKENS = 2048
 # A keyframe takes about 40 tokens, and an answer may be several objects.
 _GROUNDED_TOKENS_PER_FRAME = 256
@@ -77,7 +77,7 @@ def build_suite(
     )
     if not items:
         raise AnnotationError(f'no video has "{task}" annotations')
-    if task in LOCALISATION and not labels and settings.backend in _CHAT_BACKENDS:
+    if task in LOCALISATION and not labels and provider_class(settings.backend).is_chat:
         raise UsageError(
             f"{name}: this split does not name its classes, and a chat model must be told them. "
             "Put the task's train annotations beside the annotation file."
@@ -93,13 +93,14 @@ def build_suite(
 def check_backend(name: str, task: str, settings: Settings) -> None:
     """Refuse a task that the backend cannot do."""
     others = "--backend=package.module:factory, or --backend=replay with a submission file"
-    is_chat = settings.backend in _CHAT_BACKENDS
+    provider = provider_class(settings.backend)
+    is_chat = provider.is_chat
     if is_chat and task in TRACKING:
         raise UsageError(
             f"{name}: --backend={settings.backend} sees only a few frames, so it cannot track. "
             f"Use --backend=blind for the static baseline, {others}."
         )
-    if settings.backend == "blind" and task not in ("mc_question", *TRACKING):
+    if provider.is_guess and task not in ("mc_question", *TRACKING):
         raise UsageError(
             f"{name}: this task has no blind baseline. "
             f"Use --backend=api, --backend=local, {others}."

@@ -1,15 +1,19 @@
 """PerceptionBench (Moonshot AI, arXiv 2607.24957): 3,000 short-answer questions."""
 
+from functools import partial
 from pathlib import Path
 
 from pbench_fixtures.core.items import Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites.perceptionbench.hub import read_hub
 from pbench_fixtures.suites.perceptionbench.schema import LEADERBOARD, PERCEPTIONBENCH
+from pbench_fixtures.suites.published import leaderboard
 from pbench_fixtures.suites.published.loading import read_local, shortfalls
 from pbench_fixtures.suites.sampling import per_category, sample
 
-__all__ = ["LEADERBOARD", "load"]
+__all__ = ["load", "standing"]
+
+standing = partial(leaderboard.standing, board=LEADERBOARD)
 
 LICENCE = "PerceptionBench is by Moonshot AI, under CC BY-NC 4.0: for non-commercial use only."
 

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 
+from pbench_fixtures.backends.provider import sends_media
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Rubric, Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites import hub
+from pbench_fixtures.suites.published import leaderboard
 from pbench_fixtures.suites.published.benchmark import Benchmark
 from pbench_fixtures.suites.published.images import MissingSource
 from pbench_fixtures.suites.published.leaderboard import Leaderboard
@@ -89,10 +92,11 @@ PERCEPTIONRUBRICS = Benchmark(
     rows=1038,
     to_item=_to_item,
 )
+standing = partial(leaderboard.standing, board=LEADERBOARD)
 
 
 def load(name: str, path: Path | None, settings: Settings) -> Suite:
-    if settings.judge.endpoint is None:
+    if settings.judge.model is None:
         raise UsageError(
             "perceptionrubrics needs an LLM judge, because its rubrics are sentences. "
             "Set PB_JUDGE_MODEL, PB_JUDGE_BASE and PB_JUDGE_KEY, and pass --pb-judge=llm."
@@ -105,7 +109,7 @@ def load(name: str, path: Path | None, settings: Settings) -> Suite:
 
     # The official judge reads a file of rubrics alone, which is enough to replay predictions.
     if all(isinstance(item.media[0].source, MissingSource) for item in reading.items):
-        if settings.needs_media:
+        if sends_media(settings):
             raise UsageError(
                 f"{path or REPOSITORY}: no row has an image that can be read. Use a copy with its "
                 "images, or judge existing captions with --backend=replay --pb-predictions=FILE."

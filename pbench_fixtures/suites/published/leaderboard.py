@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.comparison import Standing
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.core.text import count
@@ -69,10 +70,10 @@ def _differences(suite: SuiteRun, board: Leaderboard, scored: int) -> Iterator[s
     if errors := sum(result.error is not None for result in suite.results):
         yield f"{count(errors, 'error')} left out, not counted as 0"
 
-    backend = suite.settings.get("backend")
-    if backend == "blind":
+    backend = provider_class(suite.settings.get("backend", ""))
+    if backend.is_guess:
         yield "the blind prior answered, not a model"
-    elif backend == "replay":
+    elif backend.reads_predictions:
         yield "replies came from a file, so their prompt, image size and token cap are unknown"
     else:
         yield from _request_differences(suite, board)

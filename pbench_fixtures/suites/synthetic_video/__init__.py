@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from pbench_fixtures.backends.provider import sends_media
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Media, Suite
 from pbench_fixtures.core.settings import MediaSettings, Settings
@@ -74,7 +75,7 @@ def load(name: str, path: Path | None, settings: Settings) -> Suite:
 
 def _notes(settings: Settings) -> tuple[str, ...]:
     needed = MediaSettings.frames
-    if settings.frames >= needed or not settings.needs_media:
+    if settings.frames >= needed or not sends_media(settings):
         return ()
     return (f"Some clips cannot be understood from fewer than {needed} frames (--pb-frames).",)
 
