@@ -10,7 +10,7 @@ from pathlib import Path
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, UsageError
 from pbench_fixtures.core.results import Example, Judge, Verdict
 from pbench_fixtures.scoring.judge import Panel
-from pbench_fixtures.suites.verdicts import read_verdicts
+from pbench_fixtures.scoring.verdict_files import read_verdicts
 
 _THREADS = 4
 _OUTAGES_IN_A_ROW = 8

@@ -12,8 +12,8 @@ from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports.terminal import table
 from pbench_fixtures.scoring.judge import Judges, Panel
+from pbench_fixtures.scoring.verdict_files import read_corrections
 from pbench_fixtures.store.journal import Journal
-from pbench_fixtures.suites.verdicts import read_corrections
 
 _HEADER = ("kind", "judged", "agreement", "false credits", "misses", "cannot tell", "errors")
 

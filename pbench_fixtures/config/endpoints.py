@@ -12,7 +12,7 @@ from pbench_fixtures.config.values import OptionValues, filled, from_arguments, 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import JudgeMode
 from pbench_fixtures.core.settings import JUDGE, OPENAI_URL, Endpoint, JudgeSettings, ModelSpec
-from pbench_fixtures.suites.verdicts import read_corrections
+from pbench_fixtures.scoring.verdict_files import read_corrections
 
 _HEADER_TEXT = re.compile(r"[ -~]*")
 _OPENAI_KEY = re.compile(r"sk-(?!ant-|or-)")

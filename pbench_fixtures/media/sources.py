@@ -14,12 +14,11 @@ from typing import TYPE_CHECKING, Literal
 
 from pbench_fixtures.core.digests import digest_bytes, digest_file
 from pbench_fixtures.core.items import BytesSource, FileSource, Media
-from pbench_fixtures.tables.cells import quoted
+from pbench_fixtures.tables.cells import is_data_uri, quoted
 
 if TYPE_CHECKING:
     from PIL import Image
 
-_DATA_URI = re.compile(r"data:[\w.+/-]{0,100}(;[^,]{0,200})?,", re.IGNORECASE)
 _FORMS: tuple[Literal["NFC", "NFD"], ...] = ("NFC", "NFD")
 
 
@@ -51,10 +50,6 @@ def media_from(
     content = digest_bytes(header + image.tobytes())
     name = f"given as {image.width} x {image.height} pixels"
     return Media(kind, name, content, BytesSource(buffer.getvalue()))
-
-
-def is_data_uri(text: str) -> bool:
-    return bool(_DATA_URI.match(text))
 
 
 def embedded(value: str | bytes, kind: str) -> bytes:

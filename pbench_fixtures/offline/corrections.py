@@ -13,7 +13,7 @@ from pbench_fixtures.scoring.corrections import Corrections
 from pbench_fixtures.scoring.marking import with_checks
 from pbench_fixtures.scoring.repeats import combined
 from pbench_fixtures.scoring.rescoring import cases
-from pbench_fixtures.suites.verdicts import read_corrections
+from pbench_fixtures.scoring.verdict_files import read_corrections
 
 
 def corrected(

@@ -8,7 +8,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case
 from pbench_fixtures.scoring.judge import Panel
-from pbench_fixtures.suites.verdicts import read_corrections
+from pbench_fixtures.scoring.verdict_files import read_corrections
 from tests.support.project import number
 
 ROW = {"question": "How many?", "answer": 3, "prediction": "A trio.", "correct": True}

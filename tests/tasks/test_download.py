@@ -1,5 +1,6 @@
 import io
 import json
+import sys
 import threading
 import zipfile
 from dataclasses import replace
@@ -81,6 +82,13 @@ def test_progress_is_not_swallowed_by_pytests_capture(bucket, project):
 def test_a_run_without_media_fetches_no_videos(bucket, run_settings):
     assert len(load_suite("perception-test", run_settings).guesses) == 2
     assert VIDEOS not in bucket.asked
+
+
+def test_without_the_video_extra_the_download_names_it(bucket, run_settings, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pooch", None)
+    with pytest.raises(UsageError, match='sample needs the "video" extra'):
+        load_suite("perception-test", run_settings)
+    assert bucket.asked == []
 
 
 def test_a_task_is_refused_before_anything_is_fetched(bucket, run_settings):

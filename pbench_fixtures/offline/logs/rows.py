@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pbench_fixtures.core.requests import Reply
-from pbench_fixtures.suites.user.columns import listed
-from pbench_fixtures.tables.cells import as_label, as_text
+from pbench_fixtures.tables.cells import as_label, as_text, listed
 from pbench_fixtures.tables.records import field_name
 from pbench_fixtures.tables.values import Value, to_json
 

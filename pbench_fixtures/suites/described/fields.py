@@ -16,7 +16,7 @@ from pbench_fixtures.suites.described.layout import PLACEHOLDER, Layout, value_o
 from pbench_fixtures.suites.user import columns
 from pbench_fixtures.suites.user.media import Locate, values_of
 from pbench_fixtures.suites.user.rows import is_blank
-from pbench_fixtures.tables.cells import as_label, as_text, as_texts, quoted
+from pbench_fixtures.tables.cells import as_label, as_text, as_texts, listed, quoted
 from pbench_fixtures.tables.records import field_name
 from pbench_fixtures.tables.values import Cell, Value
 
@@ -90,7 +90,7 @@ def _listed(value: Value) -> Value:
     """A list of texts that the source keeps as one text."""
     if isinstance(value, str) and (_QUOTED_LIST.fullmatch(value) or value == "[]"):
         with suppress(ValueError):
-            return columns.listed(value, "")
+            return listed(value, "")
     return value
 
 
@@ -145,7 +145,7 @@ def _read_answer(
     fields: dict[str, Value], row: Mapping[str, Value], description: Description
 ) -> None:
     kind, metric, answer = description.answers_are, description.metric, fields["answer"]
-    options = columns.listed(fields.get("choices"), "choices", "\n|")
+    options = listed(fields.get("choices"), "choices", "\n|")
     choices = parse_choices(options) if options else ()
     if metric != "json" and answer not in choices:
         answer = _listed(answer)
@@ -196,6 +196,6 @@ def _as_metric(
             options |= changed
     name = "must_right" if description.metric in _PASS_OR_FAIL else "easy_wrong"
     own = None if is_blank(fields.get(name)) else fields[name]
-    others = columns.listed(own, name) if isinstance(own, Cell) else own
+    others = listed(own, name) if isinstance(own, Cell) else own
     rubric: Value = {"metric": description.metric, "answer": fields.pop("answer"), **options}
     fields[name] = [rubric, *(others if isinstance(others, list) else [others] if others else [])]

@@ -10,7 +10,7 @@ from filelock import FileLock
 from tqdm import tqdm
 
 from pbench_fixtures.backends.provider import sends_media
-from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.errors import UsageError, missing_extra
 from pbench_fixtures.core.settings import Settings
 
 BASE_URL = "https://storage.googleapis.com/dm-perception-test"
@@ -44,7 +44,10 @@ def _fetch(url: str, folder: Path) -> None:
     target = folder / name.removesuffix(".zip")
     if target.exists():
         return
-    import pooch
+    try:
+        import pooch
+    except ImportError:
+        raise missing_extra("video", "Downloading the Perception Test's sample") from None
 
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "download.lock"), tempfile.TemporaryDirectory(dir=folder) as draft:

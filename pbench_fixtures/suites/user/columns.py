@@ -1,26 +1,15 @@
-"""The fields of a suite file: their names, their likely misspellings, and lists in a cell."""
+"""The fields of a suite file: their names and their likely misspellings."""
 
 from __future__ import annotations
 
-import ast
 import difflib
 import functools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
-from pbench_fixtures.media.sources import is_data_uri
-from pbench_fixtures.tables.cells import quoted
-from pbench_fixtures.tables.values import (
-    Bare,
-    Cell,
-    Malformed,
-    Value,
-    from_python,
-    parse_json,
-    parse_yaml,
-)
+from pbench_fixtures.tables.cells import is_data_uri
+from pbench_fixtures.tables.values import Value
 
 QUESTION = ("question", "prompt", "problem")
 MEDIA = ("image", "file_name", "video")
@@ -37,8 +26,6 @@ IMAGE_NAME = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)(\?|$)", re.
 _BARE_BASE64 = re.compile(r"\s*(/9j/|iVBO|R0lG|UklG|Qk|SUkq|TU0A|AAAA)[A-Za-z0-9+/\s]{40,}=*\s*")
 _OPTIONS = re.compile(r"options|candidates|(option|choice)_?[a-z0-9]|[ab]")
 _CHECKS = re.compile(r"says|never_says|rubrics?|(must_?right|easy_?wrong).*")
-# Python never prints these, and warns when it reads them.
-_TYPED_ESCAPE = re.compile(r"\\[^'nrtxuU]")
 _NUMBERED = re.compile(r"(answer|image|video)[_.]?\d+")
 
 
@@ -73,54 +60,6 @@ def spelling(word: str) -> str:
 def is_content(text: str) -> bool:
     """Whether this is an image or video itself, as a data URI or as bare base64."""
     return is_data_uri(text[:1000].lstrip()) or bool(_BARE_BASE64.fullmatch(text[:1000]))
-
-
-def listed(value: Value, name: str, separators: str = "\n") -> Value:
-    """A list that was written as text, as JSON, as Python prints it or with separators."""
-    if not isinstance(value, str) or isinstance(value, Bare) or is_data_uri(value.lstrip()):
-        return value
-    text = value.strip()
-    if text.startswith("{") and "\n" in text and _parsed(text.partition("\n")[0]) is not None:
-        separators = "\n"  # One rubric a line, of which the first is an object.
-    elif text.startswith(("[", "{")):
-        if (parsed := _parsed(text)) is None:
-            raise ValueError(
-                f"{name} {quoted(text)} is not a well-formed list. "
-                'Write it as JSON, such as ["one", "two"]'
-            )
-        return parsed
-    separator = next((each for each in separators if each in text), "\n")
-    return [part for part in text.split(separator) if part.strip() or separator != "\n"]
-
-
-def answers(value: Value, choices: tuple[str, ...]) -> Value:
-    """An answer cell holds a list only if it cannot be one answer, such as the point [3, 4]."""
-    text = value.strip() if isinstance(value, Cell) else ""
-    if not (text.startswith("[") and text.endswith("]")) or text in choices:
-        return value
-    if choices or re.match(r"""\[\s*["'“‘]""", text):
-        return listed(text, "answer")
-    raise ValueError(
-        f"answer {quoted(text)} could be one answer or a list of them. "
-        'Put each answer in quotes: ["3", "4"] accepts either, and ["[3, 4]"] is one'
-    )
-
-
-def _parsed(text: str) -> Value:
-    with suppress(Malformed):
-        (value, *more) = parse_json(text)
-        return [value, *more] if more else value
-    # YAML's flow style also reads what Python prints, but not its escapes or curly quotes.
-    if not re.search(r"\\|[\[{,:]\s*[“‘„]", text):
-        with suppress(Malformed):
-            return parse_yaml(text)[0]
-    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        # Only if it prints the same again: Python would join NumPy's ['a' 'b'] into one text.
-        if not _TYPED_ESCAPE.search(text.replace("\\\\", "")) and (
-            repr(printed := ast.literal_eval(text)) == text
-        ):
-            return from_python(printed)
-    return None
 
 
 @functools.lru_cache(maxsize=1024)

@@ -18,7 +18,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import BytesSource, FileSource, Item, Media
 from pbench_fixtures.media import sources
 from pbench_fixtures.suites.user import columns
-from pbench_fixtures.tables.cells import as_text
+from pbench_fixtures.tables.cells import as_text, is_data_uri, listed
 from pbench_fixtures.tables.values import Value
 
 Locate: TypeAlias = Callable[[str, str], Path]
@@ -34,7 +34,7 @@ def values_of(value: Value, field: str, locate: Locate) -> list[Value]:
     if isinstance(value, str) and not columns.is_content(value):
         # A name such as "[1] cat.png" only looks like a list.
         is_name = value.lstrip().startswith(("[", "{")) and _is_file(value, locate)
-        value = value if is_name else columns.listed(value, field, "\n|")
+        value = value if is_name else listed(value, field, "\n|")
     return value if isinstance(value, list) else [value]
 
 
@@ -119,7 +119,7 @@ class MediaFiles:
 
 
 def _decoded(text: str, kind: str) -> bytes:
-    if sources.is_data_uri(text):
+    if is_data_uri(text):
         return sources.embedded(text, kind)
     try:
         return pybase64.b64decode(text.encode().translate(None, b" \r\n"), validate=True)

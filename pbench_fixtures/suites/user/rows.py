@@ -23,7 +23,7 @@ from pbench_fixtures.scoring.rubrics import answer_rubric, parse_choices, parse_
 from pbench_fixtures.suites.user import columns
 from pbench_fixtures.suites.user.columns import KNOWN, MEDIA, QUESTION, misnamed, spelling
 from pbench_fixtures.suites.user.media import Locate, read_medium, values_of
-from pbench_fixtures.tables.cells import as_label, as_text, quoted
+from pbench_fixtures.tables.cells import answers, as_label, as_text, listed, quoted
 from pbench_fixtures.tables.records import Problems, Record
 from pbench_fixtures.tables.values import Bare, Cell, Value, to_json
 
@@ -134,7 +134,7 @@ class Row:
     def _choices(self) -> tuple[str, ...]:
         if "choices" not in self.given:
             return ()
-        value = columns.listed(self.given["choices"], "choices", "\n|")
+        value = listed(self.given["choices"], "choices", "\n|")
         return () if value == [] else parse_choices(value)
 
     def _answer(self, choices: tuple[str, ...]) -> tuple[Rubric, ...]:
@@ -142,18 +142,18 @@ class Row:
             if choices:
                 raise ValueError('has choices but no "answer". Give an option\'s letter or text')
             return ()
-        return (answer_rubric(columns.answers(self.given["answer"], choices), choices),)
+        return (answer_rubric(answers(self.given["answer"], choices), choices),)
 
     def _rubrics(self, name: str, choices: tuple[str, ...]) -> Sorted:
         value = self.given.get(name, [])
         if isinstance(value, Cell) or (isinstance(value, str) and value.lstrip()[0] in "[{"):
-            value = columns.listed(value, name)
+            value = listed(value, name)
         rubrics = []
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, Bare):
                 raise ValueError(f"{name} holds {each}, which is not a rubric. Write a statement")
             if isinstance(each, str) and each.lstrip().startswith("{"):
-                each = columns.listed(each, name)
+                each = listed(each, name)
             if isinstance(each, dict):
                 # Parquet gives every rubric every key.
                 each = {
@@ -204,7 +204,7 @@ def _slices(unknown: Mapping[str, Value]) -> Iterator[tuple[str, tuple[str, ...]
             continue
         if isinstance(value, Cell) and value.lstrip().startswith(('["', "['", "[]")):
             try:
-                value = columns.listed(value, name)
+                value = listed(value, name)
             except ValueError:
                 value = [value]
         texts = (

@@ -9,8 +9,7 @@ from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Example
 from pbench_fixtures.scoring.corrections import comparable
 from pbench_fixtures.scoring.rubrics import LETTERS, answer_rubric, parse_choices, parse_rubric
-from pbench_fixtures.suites.user.columns import answers, listed
-from pbench_fixtures.tables.cells import as_text, quoted
+from pbench_fixtures.tables.cells import answers, as_text, listed, quoted
 from pbench_fixtures.tables.records import Problems, read_records
 from pbench_fixtures.tables.values import Value
 
