@@ -19,7 +19,7 @@ def _no_proxy(monkeypatch):
 
 @pytest.mark.parametrize("variables", ["PB_API", "PB_JUDGE"])
 def test_an_empty_url_is_not_openai(monkeypatch, variables):
-    monkeypatch.setenv(f"{variables}_KEY", "private")
+    monkeypatch.setenv(f"{variables}_KEY", "sk-private")
     assert endpoint_from(variables, "m").url == OPENAI_URL
     monkeypatch.setenv(f"{variables}_BASE", "")
     with pytest.raises(UsageError, match=f"{variables}_BASE is empty"):
