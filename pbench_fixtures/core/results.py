@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeAlias
 
 from pbench_fixtures.core.items import Key, Rubric
@@ -84,7 +84,7 @@ class Check:
     asked: tuple[str, tuple[str, ...]] | None = None
     """The question and choices that `text` answers."""
     rubric_key: str = ""
-    """`Rubric.key`, in a baseline from format 2 on."""
+    """`Rubric.key`, in a baseline. Empty if it is unknown."""
 
     @property
     def key(self) -> str:
@@ -142,7 +142,7 @@ class Result:
     given: str | None = None
     """A task's input, without which a chat model's reply cannot be exported."""
     asked: str = ""
-    """`Item.asked` of the first question. Empty in files of format 1."""
+    """`Item.asked` of the first question. Empty if it is unknown, as in another harness's log."""
     later: tuple[Turn, ...] = ()
     recorded: float | None = None
     """For a baseline's reply that was scored again: the score that it was recorded with."""
@@ -231,6 +231,11 @@ class SuiteRun:
     """The ids that were selected, and whose tests gave no result."""
     dropped: tuple[str, ...] = ()
     """The ids that have no result, perhaps because of what the model replied."""
+
+    def named(self, name: str) -> SuiteRun:
+        if name == self.name:
+            return self
+        return replace(self, name=name, results=tuple(replace(r, suite=name) for r in self.results))
 
     @property
     def partial(self) -> bool:

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Key
-from pbench_fixtures.core.results import Case, Result, SuiteRun
+from pbench_fixtures.core.results import SuiteRun
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.scoring.llm import verdict_key
 from pbench_fixtures.store.baselines import baseline_path, read_baseline
+from pbench_fixtures.store.migrations import completed
 
 
 def path_of(suite: str, settings: Settings) -> Path:
@@ -46,11 +47,7 @@ def read_baselines(
         try:
             if path_of(name, settings).exists():
                 stored = read_baseline(path_of(name, settings))
-                results = (
-                    _upgraded(replace(old, suite=name), items.get((name, old.id)), stored.judge)
-                    for old in stored.results
-                )
-                found[name] = replace(stored, results=tuple(results))
+                found[name] = completed(stored.named(name), items, verdict_key)
         except UsageError:
             if not recording:  # Recording is the remedy for a damaged file.
                 raise
@@ -61,22 +58,3 @@ def kept_verdicts(baselines: Iterable[SuiteRun]) -> dict[str, bool]:
     results = (each for s in baselines for result in s.results for each in result.each_repeat)
     checks = (check for result in results for check in result.checks)
     return {check.verdict.key: check.verdict.passed for check in checks if check.verdict.key}
-
-
-def _upgraded(old: Result, item: Item | None, judge: str) -> Result:
-    """An entry of format 1 lacks what was asked and judged. An unchanged item tells both."""
-    if old.asked or item is None or item.fingerprint != old.fingerprint:
-        return old
-    role, _, llm = judge.partition(": ")
-    checks = list(old.checks)
-    if llm and old.reply and len(checks) == len(item.rubrics):
-        case = Case(item.question, item.choices, old.reply.text, ())
-        for place, (check, rubric) in enumerate(zip(old.checks, item.rubrics, strict=True)):
-            by_llm = rubric.kind == "statement" or role.endswith(("llm", "hybrid"))
-            if by_llm and check.text is None:
-                verdict = replace(check.verdict, key=verdict_key(llm, case, rubric))
-                checks[place] = replace(check, verdict=verdict)
-    split = len(old.must_right)
-    return replace(
-        old, asked=item.asked, must_right=tuple(checks[:split]), easy_wrong=tuple(checks[split:])
-    )

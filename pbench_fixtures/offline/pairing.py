@@ -34,7 +34,7 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
         old, new = _named_alike(old, new, labels)
     if not old.is_log and (problems := incomplete(old.run)):
         raise UsageError(f"{old.label} cannot serve as a baseline. {problems[0]}")
-    # An earlier release kept logs as baselines with their failed calls in them.
+    # A log is held to the rules for logs, also if it is kept as a baseline.
     old = old.with_suites(map(empty_as_errors, old.run.suites))
 
     fields = {name for suite in new.run.suites for each in suite.results for name in each.slices}

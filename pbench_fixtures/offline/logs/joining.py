@@ -34,7 +34,7 @@ def named_alike(old: SuiteRun, new: SuiteRun, labels: str) -> tuple[SuiteRun, Su
         if not longer.startswith(shorter):
             raise _different(labels, f"their tasks are {quoted(old.name)} and {quoted(new.name)}")
     name = new.name if old.name == UNNAMED or not new.is_logged else old.name
-    return _renamed(old, name), _renamed(new, name)
+    return old.named(name), new.named(name)
 
 
 def joined(
@@ -78,7 +78,7 @@ def joined(
 
 
 def _regrouped(suite: SuiteRun, results: Sequence[Result]) -> Sequence[Result]:
-    """A log that an earlier release kept as a baseline may have most of its items in one group."""
+    """Cuts up any group that holds too many of a log's items, also if it is kept as a baseline."""
     if not suite.is_logged:
         return results
     return grouped(results, {each.id: (each.group,) for each in results if each.group != each.id})
@@ -124,10 +124,6 @@ def _moved_fields(shared: _Shared) -> set[str]:
         for name, values in after.slices.items()
         if before.slices.get(name) != values
     }
-
-
-def _renamed(suite: SuiteRun, name: str) -> SuiteRun:
-    return replace(suite, name=name, results=tuple(replace(r, suite=name) for r in suite.results))
 
 
 def _references_differ(before: Result, after: Result) -> bool:
