@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -17,8 +18,7 @@ from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import Selection
 from pbench_fixtures.scoring.judge import Panel
-from pbench_fixtures.scoring.metrics.units import as_recorded
-from pbench_fixtures.scoring.rescoring import asked_alike, rescored
+from pbench_fixtures.scoring.rescoring import by_rubrics, partners, rescored
 
 if TYPE_CHECKING:
     from pbench_fixtures.engine.sender import Sender
@@ -102,10 +102,11 @@ class Runner:
     def _rescored(
         self, new: Result, item: Item | None, repeat: int
     ) -> Iterator[tuple[int, Result]]:
-        """The run's repeats take the baseline's in turn. A miss needs all, to know if it is new."""
-        for number, old in enumerate(self._stored[new.key].each_repeat):
-            is_needed = new.missed or number % self._settings.repeats == repeat
-            if is_needed and asked_alike(old, new):
-                in_its_units = as_recorded(old, new, self._recorded_with[new.suite])
-                if today := rescored(in_its_units, new, self.judge, item):
+        """The baseline's repeats that fall to this one. A miss needs all, to know if it is new."""
+        entry, recorded_with = self._stored[new.key], self._recorded_with[new.suite]
+        score = partial(by_rubrics, judge=self.judge, item=item)
+        for number, partner in enumerate(partners(entry, self._settings.repeats)):
+            if partner == repeat or new.missed:
+                today = rescored(entry.each_repeat[number], new, recorded_with, score)
+                if today:
                     yield number, self._redactor.result(today)

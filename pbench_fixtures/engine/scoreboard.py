@@ -8,7 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import Reask, Result
-from pbench_fixtures.scoring.repeats import combined, combined_if_all
+from pbench_fixtures.scoring.repeats import combined
+from pbench_fixtures.scoring.rescoring import paired_entry, partners
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,10 @@ class Scoreboard:
             return
         self.results[key] = result = combined([each.result for each in repeats])
         if key in self._stored:
-            numbers = range(len(self._stored[key].each_repeat))
-            old = combined_if_all([repeats[n % len(repeats)].before.get(n) for n in numbers])
-            if old:
-                self.before[key] = replace(old, fingerprint=result.fingerprint)
+            numbers = enumerate(partners(self._stored[key], self._repeats))
+            before = [repeats[partner].before.get(number) for number, partner in numbers]
+            if entry := paired_entry(before, result):
+                self.before[key] = entry
 
     def add_reask(self, key: Key, reask: Reask) -> None:
         result = self.results[key]

@@ -9,8 +9,6 @@ from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.scoring import rescoring
 from pbench_fixtures.scoring.judge import Panel
-from pbench_fixtures.scoring.metrics.units import as_recorded
-from pbench_fixtures.scoring.repeats import combined_if_all
 
 REPLAY = "pytest --backend=replay --pb-predictions=NEW/results.jsonl --pb-baseline=BASELINE"
 _RULES = Panel()
@@ -25,61 +23,59 @@ def scored_alike(
     """
     stored = {old.id: old for old in baseline.results if old.score is not None}
     copies = {copy.id: copy for copy in met.results} if met and met.judge == suite.judge else {}
-    rescored: dict[Key, Result] = {}
-    scorers: set[str] = set()
-    for new in suite.results:
-        old, copy = stored.get(new.id), copies.get(new.id)
-        if old is None or new.score is None:
-            continue
-        mates = [new.each_repeat[n % len(new.each_repeat)] for n in range(len(old.each_repeat))]
-        if not all(map(rescoring.asked_alike, old.each_repeat, mates)):
-            continue
-        named = {check.key for check in new.checks if check.key.startswith("scorer ")}
-        found = []
-        for place, (each, mate) in enumerate(zip(old.each_repeat, mates, strict=True)):
-            twin = copy.each_repeat[place] if copy and copy.each_repeat[place:] else None
-            in_its_units = as_recorded(each, mate, baseline.settings)
-            found.append(_scored(in_its_units, mate, twin, named, (baseline, suite)))
-        if result := combined_if_all(found):
-            rescored[new.key] = replace(result, fingerprint=new.fingerprint)
-        else:
-            scorers |= named
-    return rescoring.with_rescored(baseline, rescored, suite), sorted(scorers)
+    scorers_of = {result.id: _scorers(result) for result in suite.results}
+    is_same_judge = baseline.judge == suite.judge
+    entries: dict[Key, Result] = {}
+    in_the_way: set[str] = set()
 
-
-def _scored(
-    old: Result,
-    new: Result,
-    copy: Result | None,
-    scorers: set[str],
-    suites: tuple[SuiteRun, SuiteRun],
-) -> Result | None:
-    before, after = (suite.judge for suite in suites)
-    if copy and copy.fingerprint == new.fingerprint and _is_copy(old, copy):
-        stored = None if copy.stored is None else old.score
-        return replace(rescoring.scored_as(old, copy, new), stored=stored, unchecked=copy.unchecked)
-    if not scorers and before == after and _same_rubrics(old, new):
-        return old
-    if rescoring.is_unchanged(old, new):
-        return rescoring.scored_as(old, new, new)
-    if scorers:
+    def by_rules(old: Result, new: Result) -> Result | None:
+        if scorers := scorers_of[new.id]:
+            in_the_way.update(scorers)
+        elif suite.judge == _RULES.identity and all(check.rubric for check in new.checks):
+            return rescoring.by_rubrics(old, new, _RULES)
+        elif not is_same_judge:
+            raise UsageError(
+                f'{new.suite}: the old replies were judged by "{baseline.judge}" and the new by '
+                f'"{suite.judge}". They can be judged again offline only if NEW is a run that was '
+                "gated against OLD, or that this pbench's rules judged alone. Otherwise let pytest "
+                f"judge both alike: {REPLAY}"
+            )
         return None
-    if after == _RULES.identity and all(check.rubric for check in new.checks):
-        return rescoring.rescored(old, new, _RULES)
-    if before != after:
-        raise UsageError(
-            f'{new.suite}: the old replies were judged by "{before}" and the new by "{after}". '
-            "They can be judged again offline only if NEW is a run that was gated against OLD, or "
-            "that this pbench's rules judged alone. Otherwise let pytest judge both alike: "
-            + REPLAY
-        )
-    return None
+
+    def rescored(old: Result, new: Result, copy: Result | None) -> Result | None:
+        known = None
+        if copy and copy.fingerprint == new.fingerprint and _is_copy(old, copy):
+            known = copy
+        elif is_same_judge and _same_rubrics(old, new) and not scorers_of[new.id]:
+            known = old
+        today = rescoring.rescored(old, new, baseline.settings, by_rules, known)
+        if today and today.score == old.score and old.stored is not None:
+            # The old side is itself a run's copy. What that run doubted is still in doubt.
+            return replace(today, stored=old.stored, unchecked=today.unchecked or old.unchecked)
+        return today
+
+    for result in suite.results:
+        if result.id not in stored or result.score is None:
+            continue
+        before, after = stored[result.id].each_repeat, result.each_repeat
+        copied = dict(enumerate(copies[result.id].each_repeat)) if result.id in copies else {}
+        repeats = [
+            rescored(before[number], after[partner], copied.get(number))
+            for number, partner in enumerate(rescoring.partners(stored[result.id], len(after)))
+        ]
+        if entry := rescoring.paired_entry(repeats, result):
+            entries[result.key] = entry
+    return rescoring.with_rescored(baseline, entries, suite), sorted(in_the_way)
+
+
+def _scorers(result: Result) -> set[str]:
+    """The user's functions among its rubrics."""
+    return {check.key for check in result.checks if check.key.startswith("scorer ")}
 
 
 def _is_copy(old: Result, copy: Result) -> bool:
     """Whether `copy` is `old`, scored again."""
-    same_replies = rescoring.turns(old, copy.asked) == rescoring.turns(copy, old.asked)
-    return same_replies and _texts(old) == _texts(copy)
+    return rescoring.same_replies(old, copy) and _texts(old) == _texts(copy)
 
 
 def _texts(result: Result) -> set[str | None]:

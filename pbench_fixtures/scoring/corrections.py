@@ -29,7 +29,7 @@ class Corrections:
 
     def added_to(self, judge: str) -> str:
         """The identity of a judge with these corrections."""
-        rows = sorted(repr(row) for rows in self._rows.values() for row in rows)
+        rows = sorted(_key(*row) for rows in self._rows.values() for row in rows)
         return f"{judge}, verdicts-{digest(rows)[:8]}".removeprefix(", ") if rows else judge
 
     def verdicts(self, case: Case) -> dict[Rubric, Verdict]:
@@ -52,6 +52,16 @@ def comparable(case: Case) -> Case:
         tuple(map(_tidy, case.choices)),
         _tidy(without_reasoning(case.reply)),
         tuple(Rubric(each.kind, tuple(map(_tidy, each.values))) for each in case.rubrics),
+    )
+
+
+def _key(case: Case, correct: bool) -> str:
+    """What a judge's identity digests of a verdict. Baselines hold it, so this form must stay."""
+    (rubric,) = case.rubrics
+    return (
+        f"(Case(question={case.question!r}, choices={case.choices!r}, reply={case.reply!r}, "
+        f"rubrics=(Rubric(kind={rubric.kind!r}, values={rubric.values!r}),), "
+        f"coordinates=None, others=()), {correct})"
     )
 
 

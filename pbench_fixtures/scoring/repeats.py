@@ -23,8 +23,3 @@ def combined(repeats: Sequence[Result]) -> Result:
         repeats=tuple(repeats),
         recorded=fmean(recorded) if len(recorded) == len(repeats) else None,
     )
-
-
-def combined_if_all(repeats: Sequence[Result | None]) -> Result | None:
-    found = [each for each in repeats if each]
-    return combined(found) if len(found) == len(repeats) else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Rubric
@@ -10,14 +10,15 @@ from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Check, Judge, Result, SuiteRun, Turn
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.metrics.boxes import has_box
+from pbench_fixtures.scoring.metrics.units import as_recorded
+from pbench_fixtures.scoring.repeats import combined
 
 
 def asked_alike(old: Result, new: Result) -> bool:
     """Whether the two models were asked the same, so that their scores can be compared."""
     if new.application:
         return True
-    # Format 1 kept only a digest of the question and its rubrics together.
-    if not (old.asked and new.asked):
+    if not (old.asked and new.asked):  # The fingerprint covers the question, and the rubrics too.
         return old.fingerprint == new.fingerprint
     before = turns(old)
     questions = {turn.asked for turn in before}
@@ -29,24 +30,61 @@ def asked_alike(old: Result, new: Result) -> bool:
     return new.asked in questions
 
 
-def rescored(old: Result, new: Result, judge: Judge, item: Item | None = None) -> Result | None:
-    """One repeat of the baseline, scored as `new` was. None if that cannot be done.
+def rescored(
+    old: Result,
+    new: Result,
+    recorded_with: Mapping[str, str],
+    score: Callable[[Result, Result], Result | None],
+    known: Result | None = None,
+) -> Result | None:
+    """One repeat of the baseline, scored as `new` was. None if the two cannot be compared.
 
-    Where the user's code took part in the score, pbench cannot know what that code saw. The result
-    then keeps its stored score too, and the gate tests both.
+    `recorded_with` has the baseline's settings. `score` applies today's rubrics to `old`, unless
+    the outcome is `known`. Where the user's code took part in the score, pbench cannot know what
+    that code saw. The result then keeps its stored score too, and the gate tests both.
     """
-    if is_unchanged(old, new):
+    if not asked_alike(old, new):
+        return None
+    old = as_recorded(old, new, recorded_with)
+    is_changed = not _is_unchanged(old, new)
+    today = known or (score(old, new) if is_changed else new)
+    if today is None:
+        return None
+    is_in_doubt = is_changed and _rests_on_code(old, new)
+    return replace(
+        old,
+        fingerprint=new.fingerprint,
+        score=today.score,
+        must_right=today.must_right,
+        easy_wrong=today.easy_wrong,
+        recorded=old.score if old.recorded is None else old.recorded,
         # An application's code may run inside its scorer.
-        return replace(scored_as(old, new, new), stored=old.score if new.application else None)
-    if rests_on_code(old, new):
-        today = _on_stored_texts(old, new, judge) if new.checks else _measured(old, new, item)
-        scored = scored_as(old, today or old, new)
-        return replace(scored, stored=old.score, unchecked=_unchecked(old, new))
-    today = _on_the_reply(old, new, judge, item) if new.checks else _measured(old, new, item)
-    return today and scored_as(old, today, new)
+        stored=old.score if is_in_doubt or new.application else None,
+        unchecked=_unchecked(old, new) if is_in_doubt else 0,
+    )
 
 
-def rests_on_code(old: Result, new: Result) -> bool:
+def by_rubrics(old: Result, new: Result, judge: Judge, item: Item | None = None) -> Result | None:
+    """`old` under the rubrics of `new`, or under its task's metric. A `score` for `rescored`."""
+    if not _rests_on_code(old, new):
+        return _on_the_reply(old, new, judge, item) if new.checks else _measured(old, new, item)
+    return _on_stored_texts(old, new, judge) if new.checks else _measured(old, new, item) or old
+
+
+def partners(entry: Result, repeats: int) -> list[int]:
+    """For each repeat of a baseline's entry, the number of the run's repeat that scores it."""
+    return [number % repeats for number in range(len(entry.each_repeat))]
+
+
+def paired_entry(repeats: Sequence[Result | None], new: Result) -> Result | None:
+    """The entry that pairs with `new`, if every one of its repeats was scored again."""
+    found = [each for each in repeats if each]
+    if len(found) < len(repeats):
+        return None
+    return replace(combined(found), fingerprint=new.fingerprint)
+
+
+def _rests_on_code(old: Result, new: Result) -> bool:
     """False where a suite's own rubrics, all of them data, were applied to the reply as it came."""
     return (
         new.suite == PYTHON_SUITE
@@ -58,25 +96,32 @@ def rests_on_code(old: Result, new: Result) -> bool:
     )
 
 
-def is_unchanged(old: Result, new: Result) -> bool:
+def _is_unchanged(old: Result, new: Result) -> bool:
     """Whether the replies and the checked texts of `new` are those of `old`."""
-    before, now = turns(old, new.asked), turns(new, old.asked)
     # The same numbers in other units are another place.
     moved = any(has_box(check.rubric) for check in new.checks) and any(
-        one.coordinates != other.coordinates for one, other in zip(before, now, strict=False)
+        then.coordinates != now.coordinates
+        for then, now in zip(turns(old), turns(new), strict=False)
     )
-    if moved or not now or old.measured != new.measured:
+    if moved or new.reply is None or old.measured != new.measured:
         return False
     # A stricter rubric may have ended the new test early.
-    same_replies = (before[: len(now)] if new.missed else before) == now
-    return same_replies and _same_texts(old, new)
+    return same_replies(old, new, ended_early=new.missed) and _same_texts(old, new)
 
 
-def turns(result: Result, asked: str = "") -> tuple[Turn, ...]:
-    """Every reply of a result. `asked` stands in where format 1 did not keep the question."""
+def same_replies(old: Result, new: Result, *, ended_early: bool = False) -> bool:
+    """Whether `new` has the replies of `old`, to the same questions as far as those are known."""
+    if not (old.asked and new.asked):
+        old, new = replace(old, asked=""), replace(new, asked="")
+    before, now = turns(old), turns(new)
+    return (before[: len(now)] if ended_early else before) == now
+
+
+def turns(result: Result) -> tuple[Turn, ...]:
+    """Every reply of a result."""
     if (reply := result.reply) is None:
         return ()
-    return Turn(result.asked or asked, reply.text, reply.finish, reply.coordinates), *result.later
+    return Turn(result.asked, reply.text, reply.finish, reply.coordinates), *result.later
 
 
 def cases(result: Result, new: Result) -> list[Case | None]:
@@ -90,20 +135,6 @@ def cases(result: Result, new: Result) -> list[Case | None]:
         text = _text(check, result)
         found.append(Case(question, choices, text, (rubric,)) if rubric and text else None)
     return found
-
-
-def scored_as(old: Result, scored: Result, new: Result) -> Result:
-    """`old` with the checks of `scored`, and the fingerprint that pairs it with `new`."""
-    return replace(
-        old,
-        fingerprint=new.fingerprint,
-        score=scored.score,
-        must_right=scored.must_right,
-        easy_wrong=scored.easy_wrong,
-        recorded=old.score if old.recorded is None else old.recorded,
-        stored=None,
-        unchecked=0,
-    )
 
 
 def with_rescored(baseline: SuiteRun, entries: Mapping[Key, Result], suite: SuiteRun) -> SuiteRun:

@@ -182,9 +182,7 @@ def _digest(entries: Sequence[Entry]) -> str:
 def _scores(results: Sequence[Result]) -> Iterator[Score]:
     for name, members in {OVERALL: results, **by_category(results)}.items():
         if found := estimate(members):
-            yield Score(
-                name, found.n, *(round(x, 4) for x in (found.score, found.low, found.high))
-            )
+            yield Score(name, found.n, *(round(x, 4) for x in (found.score, found.low, found.high)))
 
 
 def _slice_fields(suite: SuiteRun) -> list[str]:

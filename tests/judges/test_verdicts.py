@@ -6,7 +6,8 @@ import pytest
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Rubric
-from pbench_fixtures.core.results import Case
+from pbench_fixtures.core.results import Case, Example
+from pbench_fixtures.scoring.corrections import Corrections
 from pbench_fixtures.scoring.judge import Panel
 from pbench_fixtures.scoring.verdict_files import read_corrections
 from tests.support.project import number
@@ -111,3 +112,10 @@ def test_offline_verdicts_cannot_pass_a_test_that_ended_at_its_miss(project):
     result = project.pbench("report", str(run.folder), flag)
     assert result.ret == 4
     assert "ended at a check that now passes" in result.stderr.str()
+
+
+def test_the_identity_that_baselines_hold_of_the_same_verdicts_never_changes():
+    chosen = Case("Who's there?", ("Zoë", "Al"), "B", (Rubric("answer", ("A",)),))
+    said = Case("Q", (), "a dog", (Rubric("says", ("dog", "pup")),))
+    corrections = Corrections([Example("1", "", chosen, False), Example("2", "", said, True)])
+    assert corrections.added_to("rule") == "rule, verdicts-d3171f28"
