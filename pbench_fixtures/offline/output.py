@@ -15,7 +15,7 @@ from pbench_fixtures.store.runs import PICTURES, write_run
 
 
 def clear(out: Path, inputs: Sequence[Path]) -> None:
-    """Comes before any refusal, so that none leaves an earlier green in `out`."""
+    """Removes the verdicts in `out`. Call it first, so that no refusal leaves a green there."""
     if any(out.resolve() in (path.resolve(), _folder_of(path)) for path in inputs):
         raise UsageError(f"--out {out} is one of the inputs, which would be lost. Name another.")
     if out.is_file():

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pbench_fixtures.core.items import Rubric, Scorer
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.scoring.metrics import Sorted, parse_metric, references
+from pbench_fixtures.scoring.metrics import RubricLists, parse_metric, references
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.records import field_name
 
@@ -53,7 +53,7 @@ def parse_rubrics(
     easy_wrong: object = (),
     choices: Sequence[str] = (),
     root: Path = Path(),
-) -> Sorted:
+) -> RubricLists:
     """Each is one rubric or a list of them, which may also be {"answer": ...} or a metric.
 
     A `json` metric adds to both lists, whichever it is written in. The user's own metric is
@@ -64,18 +64,18 @@ def parse_rubrics(
         for value, hard in ((must_right, True), (easy_wrong, False))
         for each in (value if isinstance(value, list | tuple) else [value])
     ]
-    return Sorted(
+    return RubricLists(
         tuple(rubric for part in parts for rubric in part.must_right),
         tuple(rubric for part in parts for rubric in part.easy_wrong),
     )
 
 
-def _parse(value: object, choices: Sequence[str], root: Path, *, hard: bool) -> Sorted:
+def _parse(value: object, choices: Sequence[str], root: Path, *, hard: bool) -> RubricLists:
     if isinstance(value, Mapping) and "metric" in value:
         return parse_metric(value, root, hard=hard)
     if isinstance(value, Mapping) and list(value) == ["answer"]:
-        return Sorted.one(answer_rubric(value["answer"], choices), hard=hard)
-    return Sorted.one(parse_rubric(value), hard=hard)
+        return RubricLists.one(answer_rubric(value["answer"], choices), hard=hard)
+    return RubricLists.one(parse_rubric(value), hard=hard)
 
 
 def parse_choices(value: object) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Verdict
 
 # Best of five. A coin gets a case's four verdicts right once in 16 times, and passes once in 450.
-_DECIDING = 3
+_MAJORITY = 3
 _Known = tuple[Case, tuple[bool, ...]]
 
 
@@ -103,7 +103,7 @@ class Screening:
                     self._faults[kind] = _fault(KNOWN[kind], ask)
             if fault := next(filter(None, self._faults.values()), None):
                 raise UntrustedJudgeError(
-                    f'The LLM judge "{model}" cannot be trusted: it got {_DECIDING} easy cases '
+                    f'The LLM judge "{model}" cannot be trusted: it got {_MAJORITY} easy cases '
                     f"with known verdicts wrong. {fault} Set PB_JUDGE_MODEL to a more capable "
                     "model, or mend your --pb-judge-prompt if you gave one."
                 )
@@ -119,9 +119,9 @@ def _fault(cases: Sequence[_Known], ask: Callable[[Case], Sequence[Verdict]]) ->
             raise  # That says nothing about the judge, which gets its try when it is back.
         except ItemError as error:
             mistakes.append(str(error))
-        if _DECIDING in (len(mistakes), asked - len(mistakes)):
+        if _MAJORITY in (len(mistakes), asked - len(mistakes)):
             break
-    return mistakes[0] if len(mistakes) == _DECIDING else None
+    return mistakes[0] if len(mistakes) == _MAJORITY else None
 
 
 def _mistakes(case: Case, truths: Sequence[bool], verdicts: Sequence[Verdict]) -> list[str]:

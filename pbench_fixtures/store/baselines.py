@@ -66,7 +66,7 @@ def holds_only_guesses(folder: Path) -> bool:
 
 
 def refuse_blind(folder: Path) -> None:
-    """Against the blind backend's guesses, every later model would pass."""
+    """Raises if `folder` has a model's replies. Against guesses, every later model would pass."""
     for path in sorted(folder.glob("*.jsonl")):
         try:
             suite = read_baseline(path)
@@ -87,7 +87,7 @@ def write_baselines(folder: Path, suites: Sequence[SuiteRun]) -> None:
 
 
 def encode_baseline(suite: SuiteRun, *, timed: bool = False) -> bytes:
-    """Timings are only for a run's own copy: they would change a committed file every time."""
+    """A file's bytes. Only a run's copy is `timed`, or a committed file would always change."""
     scored = [result for result in suite.results if result.score is not None]
     scores, fields = list(_scores(scored)), _slice_fields(suite)
     entries = [entry_of(result, fields, timed=timed) for result in scored]
@@ -170,7 +170,7 @@ def decode_baseline(data: bytes, place: str) -> SuiteRun:
 
 
 def _digest(entries: Sequence[Entry]) -> str:
-    """Of values and not of bytes, so that other line endings or spacing do not change it."""
+    """A hash of the replies. It is of values, so that line endings or spacing do not change it."""
 
     def content(entry: Entry) -> list[object]:
         texts = [entry.reply, *(turn.text for turn in entry.later), sorted(entry.texts.items())]
@@ -186,7 +186,7 @@ def _scores(results: Sequence[Result]) -> Iterator[Score]:
 
 
 def _slice_fields(suite: SuiteRun) -> list[str]:
-    """With these, the gate can tell that a slice was removed from the user's suite."""
+    """The fields that a baseline keeps, so that the gate notices when a slice is removed."""
     values: defaultdict[str, set[str]] = defaultdict(set)
     for result in () if suite.builtin else suite.results:
         for name in result.slices.keys() - COMPUTED_SLICES:

@@ -11,7 +11,7 @@ _ASIDE = ".earlier"
 
 
 def remove_verdicts(folder: Path) -> None:
-    """So that a command which dies cannot leave an earlier one's green in its place."""
+    """Deletes them, so that a command which dies cannot leave an earlier green in its place."""
     for name in _VERDICTS:
         (folder / name).unlink(missing_ok=True)
 

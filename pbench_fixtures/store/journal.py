@@ -36,7 +36,7 @@ PRAGMA user_version = {FORMAT};
 T = TypeVar("T")
 
 
-class Begun(NamedTuple):
+class Attempt(NamedTuple):
     run: str
     scope: str
     started: float
@@ -95,14 +95,14 @@ class Journal:
             self._db.execute("INSERT INTO attempts VALUES (?, ?, ?)", (run, scope, time.time()))
         return scope
 
-    def latest(self, run: str, other: str) -> Begun | None:
+    def latest(self, run: str, other: str) -> Attempt | None:
         """The last attempt at either."""
         with self._guarded():
             row = self._db.execute(
                 "SELECT * FROM attempts WHERE run IN (?, ?) ORDER BY rowid DESC LIMIT 1",
                 (run, other),
             ).fetchone()
-        return Begun(*row) if row else None
+        return Attempt(*row) if row else None
 
     def withdraw(self, scope: str) -> None:
         with self._guarded():

@@ -21,14 +21,14 @@ from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import to_json
 
 
-class Sorted(NamedTuple):
+class RubricLists(NamedTuple):
     """Rubrics by the list that they count in."""
 
     must_right: tuple[Rubric, ...] = ()
     easy_wrong: tuple[Rubric, ...] = ()
 
     @classmethod
-    def one(cls, rubric: Rubric, *, hard: bool) -> Sorted:
+    def one(cls, rubric: Rubric, *, hard: bool) -> RubricLists:
         return cls((rubric,), ()) if hard else cls((), (rubric,))
 
 
@@ -50,7 +50,7 @@ _BUILTIN = {
 }
 
 
-def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> Sorted:
+def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> RubricLists:
     """`hard` tells the list that it was written in. Raises ValueError with cause and remedy."""
     given = dict(written)
     name = as_text(given.pop("metric"), "metric")
@@ -61,7 +61,7 @@ def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> So
     if (answer := given.pop("answer", None)) is None:
         raise ValueError(f'the metric {name} has no "answer". Give it the reference')
     if name not in _BUILTIN:
-        return Sorted.one(Scorer(OwnMetric(name, answer, given, root)), hard=hard)
+        return RubricLists.one(Scorer(OwnMetric(name, answer, given, root)), hard=hard)
     metric = _BUILTIN[name]
     if unknown := given.keys() - metric.options.keys():
         known = f"It has {', '.join(metric.options)}" if metric.options else "It has none"
@@ -71,7 +71,7 @@ def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> So
     if name == "json":
         return _field_rubrics(reference, options.get("must_right"), hard=hard)
     values = name, json.dumps(reference, ensure_ascii=False), json.dumps(options, sort_keys=True)
-    return Sorted.one(Rubric("scorer", values), hard=hard)
+    return RubricLists.one(Rubric("scorer", values), hard=hard)
 
 
 def function_of(rubric: Rubric, coordinates: Coordinates | None) -> Callable[[str], object]:
@@ -83,7 +83,7 @@ def function_of(rubric: Rubric, coordinates: Coordinates | None) -> Callable[[st
     return functools.partial(_BUILTIN[name].function, answer=json.loads(answer), **keywords)
 
 
-def _field_rubrics(reference: Any, paths: Any, *, hard: bool) -> Sorted:
+def _field_rubrics(reference: Any, paths: Any, *, hard: bool) -> RubricLists:
     """One check that the reply parses, and one for each field."""
     rubrics = {
         field: Rubric("scorer", ("json", to_json(part), "{}", field))
@@ -92,7 +92,7 @@ def _field_rubrics(reference: Any, paths: Any, *, hard: bool) -> Sorted:
     # Without the option, the list that the rubric was written in decides.
     required = set(rubrics) if hard and paths is None else fields.selected(paths or (), reference)
     parses = Rubric("scorer", ("json", "{}", "{}"))
-    return Sorted(
+    return RubricLists(
         (parses, *(rubric for field, rubric in rubrics.items() if field in required)),
         tuple(rubric for field, rubric in rubrics.items() if field not in required),
     )

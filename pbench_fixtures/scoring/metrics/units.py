@@ -37,7 +37,7 @@ def with_coordinates(reply: Reply, item: Item, units: Units | None, max_side: in
 
 
 def as_recorded(old: Result, new: Result, settings: Mapping[str, str]) -> Result:
-    """For an entry from before its item had a box. `settings` are those of its baseline."""
+    """Gives `old` the units in its baseline's `settings`, if its item had no box back then."""
     now = new.reply.coordinates if new.reply else None
     if old.reply is None or old.reply.coordinates or not now:
         return old

@@ -18,7 +18,7 @@ from pbench_fixtures.core.items import (
     Rubric,
 )
 from pbench_fixtures.core.text import count
-from pbench_fixtures.scoring.metrics import Sorted
+from pbench_fixtures.scoring.metrics import RubricLists
 from pbench_fixtures.scoring.rubrics import answer_rubric, parse_choices, parse_rubrics
 from pbench_fixtures.suites.user import columns
 from pbench_fixtures.suites.user.columns import KNOWN, MEDIA, QUESTION, misnamed, spelling
@@ -77,8 +77,8 @@ class Row:
         answer: tuple[Rubric, ...] = ()
         if options is not None:
             answer = self._attempt(lambda: self._answer(choices), ())
-        hard = self._attempt(lambda: self._rubrics("must_right", choices), Sorted())
-        soft = self._attempt(lambda: self._rubrics("easy_wrong", choices), Sorted())
+        hard = self._attempt(lambda: self._rubrics("must_right", choices), RubricLists())
+        soft = self._attempt(lambda: self._rubrics("easy_wrong", choices), RubricLists())
         # Neither the answer nor a file's content: correcting those changes an item, not its id.
         id = self._label("id") or digest(question, list(map(_as_written, media)), choices)[:12]
         item = Item(
@@ -144,7 +144,7 @@ class Row:
             return ()
         return (answer_rubric(answers(self.given["answer"], choices), choices),)
 
-    def _rubrics(self, name: str, choices: tuple[str, ...]) -> Sorted:
+    def _rubrics(self, name: str, choices: tuple[str, ...]) -> RubricLists:
         value = self.given.get(name, [])
         if isinstance(value, Cell) or (isinstance(value, str) and value.lstrip()[0] in "[{"):
             value = listed(value, name)
