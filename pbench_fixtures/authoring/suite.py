@@ -11,7 +11,7 @@ import msgspec
 from pbench_fixtures.authoring.entries import LABELS, Entry, written
 from pbench_fixtures.core.items import FileSource, Media, Rubric
 from pbench_fixtures.core.results import Case
-from pbench_fixtures.media.sources import file_digest, locate
+from pbench_fixtures.media.sources import file_digest, locate, stamp
 from pbench_fixtures.scoring.rules import RuleJudge
 from pbench_fixtures.suites.user.rows import DEFAULT_QUESTION
 
@@ -24,13 +24,11 @@ def image_of(entry: Entry, folder: Path) -> Media:
 
 
 def image_at(path: Path, name: str) -> Media:
-    status = path.stat()
-    content = _digest(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return Media("image", name, content, FileSource(path))
+    return Media("image", name, _digest(path.resolve(), stamp(path)), FileSource(path))
 
 
 @functools.cache
-def _digest(path: Path, *stamp: int) -> str:
+def _digest(path: Path, version: str) -> str:
     """Every save checks every image, so only those that were touched are read again."""
     return file_digest(path, "image")
 

@@ -12,7 +12,7 @@ import unicodedata
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pbench_fixtures.core.digests import digest_bytes, digest_file
+from pbench_fixtures.core.digests import digest, digest_bytes, digest_file
 from pbench_fixtures.core.items import BytesSource, FileSource, Media
 from pbench_fixtures.tables.cells import is_data_uri, quoted
 
@@ -82,9 +82,10 @@ def locate(typed: str, kind: str, base: Path) -> Path:
         )
     slashed = typed.replace("\\", "/")
     for name in (typed, slashed, *(unicodedata.normalize(form, slashed) for form in _FORMS)):
+        path = base / name
         # Unlike Path.is_file, this is false for a name that is too long.
-        if os.path.isfile(base / name):  # noqa: PTH113
-            return (base / name).absolute()
+        if os.path.isfile(path):  # noqa: PTH113
+            return path.absolute()
     raise ValueError(f"{kind} {quoted(typed)} not found. Paths start from {base.absolute()}")
 
 
@@ -94,3 +95,9 @@ def file_digest(path: Path, kind: str) -> str:
     except OSError as error:
         cause = f'{kind} "{path}" cannot be read ({error.strerror}). Check its permissions'
         raise ValueError(cause) from None
+
+
+def stamp(*files: Path) -> str:
+    """Changes when a file does, even if its size and modification time are put back."""
+    stats = [file.stat() for file in files]
+    return digest([(s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in stats])

@@ -12,10 +12,9 @@ import pyarrow
 import pyarrow.ipc
 import pyarrow.parquet
 
+from pbench_fixtures.core.text import one_line
 from pbench_fixtures.tables.class_labels import name_labels
-from pbench_fixtures.tables.values import unique
-
-ERRORS = (pyarrow.ArrowException, OSError, OverflowError)
+from pbench_fixtures.tables.values import Malformed, unique
 
 # Each read of a file on the Hub is a request.
 _BUFFER = 8 << 20
@@ -27,7 +26,11 @@ Rows = Generator[dict[str, Any], None, None]
 
 def file_rows(path: Path) -> Rows:
     with path.open("rb") as file:
-        yield from (_arrow_rows if path.suffix.lower() == ".arrow" else parquet_rows)(file)
+        try:
+            yield from (_arrow_rows if path.suffix.lower() == ".arrow" else parquet_rows)(file)
+        except (pyarrow.ArrowException, OSError, OverflowError) as error:
+            cause = f"not a readable {path.suffix[1:].title()} file ({one_line(str(error))})"
+            raise Malformed(f"{cause}. Export or download it again") from None
 
 
 def parquet_rows(source: BinaryIO) -> Rows:

@@ -22,6 +22,7 @@ from pbench_fixtures.tables.values import (
     parse_yaml,
 )
 
+_NOT_TEXT = (Mapping, list, tuple, set, bytes)
 _INVISIBLE = re.compile("[\0\u200b\u2060\ufeff]")
 _DATA_URI = re.compile(r"data:[\w.+/-]{0,100}(;[^,]{0,200})?,", re.IGNORECASE)
 # Python never prints these, and warns when it reads them.
@@ -32,9 +33,11 @@ def as_text(value: object, what: str) -> str:
     """A single value, without the differences that editors and systems add."""
     if value is None:
         return ""
-    if isinstance(value, Mapping | list | tuple | set | bytes) or callable(value):
+    if not isinstance(value, str) and (isinstance(value, _NOT_TEXT) or callable(value)):
         raise ValueError(f"{what} must be a single piece of text, not {quoted(value)}")
     text = str(value).lower() if isinstance(value, bool) else str(value)
+    if text.isascii() and text.isprintable():  # Most text, which needs none of the rest.
+        return text.strip()
     text = _INVISIBLE.sub("", text).replace("\r\n", "\n").replace("\xa0", " ")
     return unicodedata.normalize("NFC", text).strip()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import itertools
 import re
 from collections import Counter
@@ -53,7 +54,10 @@ class Problems:
         self._places: dict[tuple[str, str], list[str]] = among._places if among else {}
 
     def add(self, place: str, cause: str) -> None:
-        self._places.setdefault((self.path, cause), []).append(place)
+        self.add_at(self.path, place, cause)
+
+    def add_at(self, path: str, place: str, cause: str) -> None:
+        self._places.setdefault((path, cause), []).append(place)
 
     @property
     def rows(self) -> int:
@@ -104,6 +108,7 @@ def records_from(rows: _Rows, problems: Problems) -> Iterator[Record]:
             problems.add(place, str(error))
 
 
+@functools.lru_cache(maxsize=1024)
 def field_name(typed: str) -> str:
     return "_".join(re.split(r"[\s_-]+", re.sub("[\u200b\ufeff]", "", typed).strip().casefold()))
 
@@ -300,10 +305,5 @@ def _workbook(path: Path) -> _Rows:
 def _arrow(path: Path) -> _Rows:
     from pbench_fixtures.tables import arrow
 
-    path.stat()
-    try:
-        for number, row in enumerate(arrow.file_rows(path), 1):
-            yield f"row {number}", from_python(row)
-    except arrow.ERRORS as error:
-        cause = f"not a readable {path.suffix[1:].title()} file ({one_line(str(error))})"
-        raise Malformed(f"{cause}. Export it again") from None
+    for number, row in enumerate(arrow.file_rows(path), 1):
+        yield f"row {number}", from_python(row)

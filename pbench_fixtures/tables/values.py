@@ -69,6 +69,8 @@ def from_python(value: Any, depth: int = 0, keep: Callable[[object], bool] | Non
     """`keep` picks the objects that stay as they are, such as the scorers in a row from code."""
     if depth > MAX_DEPTH:
         raise Malformed(_TOO_DEEP)
+    if type(value) is str and value.isascii():  # Most values, so this comes first.
+        return value
     if value is None or isinstance(value, Bare | bytes) or (keep and keep(value)):
         return cast("Value", value)
     if isinstance(value, dict):
@@ -83,9 +85,8 @@ def from_python(value: Any, depth: int = 0, keep: Callable[[object], bool] | Non
         return Bare(text) if _JSON_SCALAR.fullmatch(text) else text
     if hasattr(value, "tolist"):  # From NumPy or pandas.
         return from_python(value.tolist(), depth + 1, keep)
-    text = str(value)
     # Half of an escaped emoji cannot be written to any file later.
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+    return _SURROGATE.sub("\ufffd", str(value))
 
 
 def parse_yaml(text: str) -> list[Value]:

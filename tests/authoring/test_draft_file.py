@@ -189,12 +189,23 @@ def test_a_change_leaves_the_rest_as_typed_and_comments_follow_their_rubrics(tmp
         "  # 12.50 is the total.\n"
         "must_right:\n"
         "# Printed at the top:\n"
-        "- says: [12.50, 007, 2024-13-45, True, '7'] # as printed\n"
+        "- says: [12.50, 007, 2024-13-45, True, '7']  # as printed\n"
         "easy_wrong:\n"
         "- Must not mention a tip.  # seen in June\n"
         "- says: [receipt]  # too easy\n"
         "# unreadable\n"
     )
+
+
+def test_a_rubric_that_changes_lists_takes_the_indentation_of_its_new_list(tmp_path):
+    start = "---\nid: bill.png\nimage: bill.png\nstatus: drafted\n"
+    text = f"format: 1\n{start}must_right:\n  - A.\n  - says:  # ours\n      - b\n"
+
+    def how(entry):
+        return replace(entry, must_right=entry.must_right[:1], easy_wrong=entry.must_right[1:])
+
+    moved = "must_right:\n  - A.\neasy_wrong:\n- says:  # ours\n    - b\n"
+    assert change(tmp_path, text, how).endswith(start + moved)
 
 
 # A comment may stand at each ~, and any number of comment lines at each ^.

@@ -150,7 +150,7 @@ def test_a_data_uri_in_a_question_stays_text(read, problem):
 
 @pytest.mark.parametrize("block", [1, 7, 1000])
 def test_rows_are_whole_wherever_a_block_ends(read, monkeypatch, block):
-    monkeypatch.setattr("pbench_fixtures.suites.published.index.BUFFER", block)
+    monkeypatch.setattr("pbench_fixtures.suites.published.lines.BUFFER", block)
     suite = read(jsonl(questions(10)).rstrip())
     assert [contents(item) for item in suite.items] == [[picture(n)] for n in range(10)]
 
@@ -161,6 +161,26 @@ def test_a_folder_is_read_in_shard_order(load, write, tmp_path):
         write(f"copy/data/part-{shard}.parquet", parquet(part))
     write("copy/.cache/stale.parquet", b"")
     assert ids(load(f"perceptionbench:{tmp_path / 'copy'}", 2)) == [str(n) for n in range(20)]
+
+
+def test_each_row_of_a_folder_finds_its_images_from_its_own_file(load, write, tmp_path):
+    for n in range(2):
+        write(f"copy/{n}/a.png", picture(n))
+        write(f"copy/{n}/rows.jsonl", jsonl([question(n, image=["a.png", uri(picture(n + 2))])]))
+    for _ in range(2):
+        items = load(f"perceptionbench:{tmp_path / 'copy'}").items
+        assert list(map(contents, items)) == [[picture(n), picture(n + 2)] for n in range(2)]
+
+
+@pytest.mark.parametrize(("name", "save"), [("copy.jsonl", jsonl), ("copy.parquet", parquet)])
+def test_a_sample_from_a_larger_index_has_the_same_items_and_notes(load, write, name, save):
+    rows = [question(n, CATEGORIES[n % 9 if n < 1300 else 9]) for n in range(1310)]
+    fresh = load(f"perceptionbench:{write(f'fresh/{name}', save(rows))}", 1)
+    spec = f"perceptionbench:{write(name, save(rows))}"
+    load(spec, 3)
+    again = load(spec, 1)
+    assert (fingerprints(again), again.notes) == (fingerprints(fresh), fresh.notes)
+    assert "The first 1,200 rows did not fill every category" in again.notes[-1]
 
 
 def test_the_official_file_is_picked_out_of_a_folder(load, write, tmp_path):
@@ -187,7 +207,7 @@ def test_a_bad_image_is_an_error_of_its_own_item(read, image):
         ("a.jsonl", b'{"question": "Why?"}', "row 1: not a row of perceptionbench.*`index`"),
         ("a.jsonl", jsonl([question(0, answer=None)]), "row 1.*`answer` is empty"),
         ("a.jsonl", jsonl([question(4)] * 2), 'row 2: the id "4" is also that of .*row 1'),
-        ("a.parquet", b"PAR1", r"a\.parquet: not readable as Parquet"),
+        ("a.parquet", b"PAR1", r"a\.parquet: not a readable Parquet file"),
         ("a.parquet", parquet([{"question": "Why?"}]), r"a\.parquet, row 1: not a row"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -203,7 +223,7 @@ def test_a_path_with_no_data_is_refused(load, tmp_path, name):
         load(f"perceptionbench:{tmp_path / name}")
 
 
-def test_an_index_is_extended_and_then_spares_reading_the_file(load, write, monkeypatch):
+def test_an_index_grows_with_the_sample_and_then_spares_reading_the_file(load, write, monkeypatch):
     spec = f"perceptionbench:{write('copy.jsonl', jsonl(questions(40)))}"
     small, whole = load(spec, 1), load(spec, "all")
     assert [contents(item) for item in whole.items] == [[picture(n)] for n in range(40)]

@@ -62,7 +62,7 @@ def test_a_shard_that_is_cut_short_keeps_nothing(load, start_hub, run_settings):
     files = parquet_layout()
     files[max(files)] = files[max(files)][:-100]
     start_hub(REPOSITORY, HEAD, {HEAD: files})
-    with pytest.raises(UsageError, match=r"not readable as Parquet.*perceptionrubrics:PATH"):
+    with pytest.raises(UsageError, match=r"not a readable Parquet.*perceptionrubrics:PATH"):
         load("perceptionrubrics")
     assert list(run_settings.cache.rglob("rows*")) == []
 

@@ -19,7 +19,7 @@ from pbench_fixtures.suites.hub import Table
 from pbench_fixtures.suites.user.columns import KNOWN
 from pbench_fixtures.suites.user.loading import load_rows
 from pbench_fixtures.suites.user.media import MediaFiles, read_medium, values_of
-from pbench_fixtures.suites.user.rows import Origin, Row
+from pbench_fixtures.suites.user.rows import Origin, RowReader, short_place
 from pbench_fixtures.tables.cells import as_label, quoted
 from pbench_fixtures.tables.class_labels import name_labels
 from pbench_fixtures.tables.folders import ARROW
@@ -33,7 +33,7 @@ _SAME_COLUMNS = (*ARROW, ".csv", ".tsv")
 
 
 def load_described(description: Description, settings: Settings, builtin: bool = False) -> Suite:
-    rows = _Rows(description, settings)
+    rows = _DescribedRows(description, settings)
     suite = load_rows(
         description.path.stem,
         rows,
@@ -54,7 +54,9 @@ def load_described(description: Description, settings: Settings, builtin: bool =
     )
 
 
-class _Rows:
+class _DescribedRows:
+    """The rows of a description's source, as a suite file would have them."""
+
     def __init__(self, description: Description, settings: Settings) -> None:
         self.source = open_source(description, settings.cache)
         self._root = settings.root
@@ -63,7 +65,7 @@ class _Rows:
         self._description = description
         self._layout = functools.lru_cache(64)(functools.partial(layout_of, description))
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[RowReader]:
         description, numbers = self._description, itertools.count()
         shared = ColumnCheck(description)
         for table in self.source.tables:
@@ -75,7 +77,7 @@ class _Rows:
                 layout = self._layout(tuple(row))
                 check.see(replace(record, fields=row), layout)
                 if has_header and position == 0:
-                    check.finish(origin.label)
+                    check.finish(origin.problems.path)
                 if description.prompt and not is_template(description.prompt, row):
                     self.template = "{question}"
                 try:
@@ -83,7 +85,7 @@ class _Rows:
                 except ValueError as error:
                     origin.problems.add(record.place, str(error))
                 else:
-                    yield Row(Record(record.place, fields), origin)
+                    yield RowReader(Record(record.place, fields), origin)
         shared.finish(description.source)
 
     def fetch_media(self, items: list[Item], files: MediaFiles) -> list[Item]:
@@ -110,11 +112,13 @@ class _Rows:
                 if (index := as_label(record.fields.get("index"), "index")) in indexes:
                     column = self._layout(tuple(record.fields))["image"][0]
                     values = values_of(value_of(column, record.fields), "image", origin.locate)
-                    place = f"{Path(table.path).name}, {record.place}"
+                    place = short_place(table.path, record.place)
                     try:
                         read = [read_medium(each, "image", origin.locate, place) for each in values]
                     except ValueError as error:
-                        raise UsageError(f"{origin.label}, {record.place}: {error}.") from None
+                        raise UsageError(
+                            f"{origin.problems.path}, {record.place}: {error}."
+                        ) from None
                     found[index] = list(map(files.hold, read))
                 if len(found) == len(indexes):
                     return found
@@ -126,9 +130,7 @@ class _Rows:
     def _origin(self, table: Table) -> Origin:
         label = self.source.label(Path(table.path))
         locate = functools.partial(self.source.locate, Path(table.path))
-        return Origin(
-            label, locate, Problems(label, self.problems), described=True, root=self._root
-        )
+        return Origin(Problems(label, self.problems), locate, described=True, root=self._root)
 
     def _records(self, table: Table) -> Iterator[Record]:
         """A file that cannot be read to its end always stops the run."""

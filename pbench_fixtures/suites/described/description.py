@@ -63,6 +63,8 @@ def read_description(path: Path) -> Description | None:
         if not (is_json or path.suffix.lower() in (".yaml", ".yml")):
             return None
         text = path.read_text(encoding="utf-8-sig") if path.stat().st_size < _LARGEST else ""
+        if text.startswith(("[", "- ")):  # A list of rows need not be parsed twice.
+            return None
         documents = (parse_json if is_json else parse_yaml)(text)
     except (OSError, UnicodeDecodeError, Malformed):
         return None

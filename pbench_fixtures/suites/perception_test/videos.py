@@ -10,6 +10,7 @@ from tqdm import tqdm
 from pbench_fixtures.core.atomic import write_atomically
 from pbench_fixtures.core.digests import digest, digest_file
 from pbench_fixtures.core.items import FileSource, Item, Media
+from pbench_fixtures.media.sources import stamp
 
 # A file that is this fresh could change again without its times changing.
 _SETTLED_SECONDS = 2
@@ -34,14 +35,11 @@ def with_content(items: tuple[Item, ...], files: dict[str, Path], cache: Path) -
 
 
 def _remembered_digest(path: Path, cache: Path) -> str:
-    status = path.stat()
-    # `cp -p` and `rsync` restore the modification time, but nothing restores the change time.
-    times = (status.st_mtime_ns, status.st_ctime_ns)
-    memo = cache / "video-digests" / digest(str(path), status.st_ino, status.st_size, times)
+    memo = cache / "video-digests" / digest(str(path), stamp(path))
     with contextlib.suppress(FileNotFoundError):
         if remembered := memo.read_text():
             return remembered
-    is_settled = time.time() - status.st_ctime > _SETTLED_SECONDS
+    is_settled = time.time() - path.stat().st_ctime > _SETTLED_SECONDS
     content = digest_file(path)
     if is_settled:
         write_atomically({memo: content.encode()}, durable=False)

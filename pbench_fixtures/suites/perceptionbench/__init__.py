@@ -8,7 +8,8 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites.perceptionbench.hub import read_hub
 from pbench_fixtures.suites.perceptionbench.schema import LEADERBOARD, PERCEPTIONBENCH
 from pbench_fixtures.suites.published import leaderboard
-from pbench_fixtures.suites.published.loading import read_local, shortfalls
+from pbench_fixtures.suites.published.benchmark import shortfalls
+from pbench_fixtures.suites.published.loading import read_local
 from pbench_fixtures.suites.sampling import per_category, sample
 
 __all__ = ["load", "standing"]

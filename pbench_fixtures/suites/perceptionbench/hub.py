@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import io
 import shutil
 import sys
-from collections.abc import Generator
-from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.suites.hub import cause
 from pbench_fixtures.suites.perceptionbench.schema import PERCEPTIONBENCH
-from pbench_fixtures.suites.published.index import BUFFER, progress
-from pbench_fixtures.suites.published.loading import Reading, read_cached
-from pbench_fixtures.suites.published.row_cache import Manifest, RowCache
+from pbench_fixtures.suites.published.index import Index
+from pbench_fixtures.suites.published.lines import Lines, encoded_lines, file_lines, split_lines
+from pbench_fixtures.suites.published.loading import Reading, RowCache
 
 REPOSITORY = "moonshotai/PerceptionBench"
 REVISION = "6ba8c3135c7675ad6a5c141536a86b9460c70960"
@@ -27,11 +22,15 @@ FILE = "PerceptionBench.jsonl"
 def read_hub(limit: int | None, cache: Path) -> Reading:
     """The first `limit` items of each category. Rows that are already kept need no network."""
     row_cache = RowCache(PERCEPTIONBENCH, cache / PERCEPTIONBENCH.name / REVISION, REVISION)
-    kept = f"Read from the rows of revision {REVISION[:7]} that an earlier run kept."
-    return read_cached(row_cache, limit, cache, lambda: _fetch(row_cache, limit), kept)
+    notes = [f"Read from the rows of revision {REVISION[:7]} that an earlier run kept."]
+    with row_cache.locked():
+        index = row_cache.find(limit)
+        if index is None:
+            index, notes = _fetch(row_cache, limit)
+        return replace(row_cache.read(index, limit), notes=tuple(notes))
 
 
-def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Manifest, list[str]]:
+def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Index, list[str]]:
     download = row_cache.folder / "download"
     stages = (
         ("streaming the converted Parquet", _stream_parquet(), limit),
@@ -43,13 +42,13 @@ def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Manifest, list[str]]
     for number, (stage, lines, keep) in enumerate(stages, 1):
         print(f"perceptionbench: {stage} from {REPOSITORY}", file=sys.stderr)
         try:
-            manifest = row_cache.fill(lines, keep, FILE)
+            index = row_cache.fill({FILE: lines}, keep)
         except Exception as error:  # The HTTP, file system and Arrow clients share no base class.
             failures.append(f"Stage {number}, {stage}, failed: {cause(error)}.")
             print(f"perceptionbench: {failures[-1]}", file=sys.stderr)
         else:
             done = f"Loaded revision {REVISION[:7]} from the Hub at stage {number}, by {stage}."
-            return manifest, [*failures, done]
+            return index, [*failures, done]
         finally:
             shutil.rmtree(download, ignore_errors=True)
     raise UsageError(
@@ -64,29 +63,23 @@ def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Manifest, list[str]]
     )
 
 
-def _file_system() -> Any:
+def _stream_parquet() -> Lines:
     from huggingface_hub import HfFileSystem
 
-    return HfFileSystem(skip_instance_cache=True)
-
-
-def _stream_parquet() -> Generator[bytes, None, None]:
     from pbench_fixtures.tables.arrow import parquet_rows
 
-    hub = _file_system()
+    hub = HfFileSystem(skip_instance_cache=True)
     # A conversion that the Hub cut short is in "partial-train", which this does not match.
     shards = sorted(hub.glob(f"datasets/{REPOSITORY}@refs/convert/parquet/*/train/*.parquet"))
     if not shards:
         raise ValueError("the Hub has no complete conversion")
     _require_pinned_head()
     rows = 0
-    with progress("converted Parquet", PERCEPTIONBENCH.rows, " rows") as bar:
-        for shard in shards:
-            with hub.open(shard, cache_type="none") as file, closing(parquet_rows(file)) as read:
-                for row in read:
-                    rows += 1
-                    bar.update()
-                    yield msgspec.json.encode(row)
+    for shard in shards:
+        with hub.open(shard, cache_type="none") as file:
+            for line in encoded_lines(parquet_rows(file), Path(shard).name):
+                rows += 1
+                yield line
     # Reached only if the sample needed every row. What is missing may be in the original.
     if rows != PERCEPTIONBENCH.rows:
         raise ValueError(f"it has {rows:,} rows, not {PERCEPTIONBENCH.rows:,}")
@@ -111,17 +104,17 @@ def _require_pinned_head() -> None:
         raise ValueError(f"it was made from a newer {FILE} than the pinned one")
 
 
-def _stream_original() -> Generator[bytes, None, None]:
-    hub = _file_system()
+def _stream_original() -> Lines:
+    from huggingface_hub import HfFileSystem
+
+    hub = HfFileSystem(skip_instance_cache=True)
     path = f"datasets/{REPOSITORY}@{REVISION}/{FILE}"
     size = hub.size(path)
     received = 0
     # Not through `datasets`, whose JSON reader fails on rows of several megabytes.
-    stream = hub.open(path, block_size=0)
-    with io.BufferedReader(stream, BUFFER) as file, progress(FILE, size) as bar:
-        for line in file:
+    with hub.open(path, block_size=0) as stream:
+        for line in split_lines(stream, FILE, size):
             received += len(line)
-            bar.update(len(line))
             if line.endswith(b"\n") or received == size:
                 yield line
     # Without a stated length, a cut connection looks like the end of the file.
@@ -129,11 +122,10 @@ def _stream_original() -> Generator[bytes, None, None]:
         raise OSError(f"the connection ended after {received:,} of {size:,} bytes")
 
 
-def _download(folder: Path) -> Generator[bytes, None, None]:
+def _download(folder: Path) -> Lines:
     from huggingface_hub import hf_hub_download
 
     path = hf_hub_download(
         REPOSITORY, FILE, repo_type="dataset", revision=REVISION, local_dir=folder
     )
-    with Path(path).open("rb", buffering=BUFFER) as file:
-        yield from file
+    yield from file_lines(Path(path))

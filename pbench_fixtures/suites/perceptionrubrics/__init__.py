@@ -16,10 +16,10 @@ from pbench_fixtures.core.items import Item, Rubric, Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites import hub
 from pbench_fixtures.suites.published import leaderboard
-from pbench_fixtures.suites.published.benchmark import Benchmark
+from pbench_fixtures.suites.published.benchmark import Benchmark, shortfalls
 from pbench_fixtures.suites.published.images import MissingSource
 from pbench_fixtures.suites.published.leaderboard import Leaderboard
-from pbench_fixtures.suites.published.loading import Reading, read_files, read_local, shortfalls
+from pbench_fixtures.suites.published.loading import Reading, read_files, read_local
 from pbench_fixtures.suites.sampling import per_category, sample
 from pbench_fixtures.tables.folders import ARROW
 

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item
-from pbench_fixtures.core.text import one_line
-from pbench_fixtures.suites.published.index import Row
+from pbench_fixtures.core.text import count, one_line
 
 
 @dataclass(frozen=True)
@@ -23,38 +21,38 @@ class Benchmark:
     """A row's item without its media. Raises `ValueError` on a row in another schema."""
 
 
-class Scan:
-    """One pass over a benchmark's rows that admits the first `limit` of each category."""
+class Quota:
+    """Admits the first `limit` items of each category, or all if that is None."""
 
     def __init__(self, benchmark: Benchmark, limit: int | None) -> None:
-        self._benchmark = benchmark
         self._limit = limit
         self._counts = Counter(dict.fromkeys(benchmark.categories, 0))
-        self._places: dict[str, str] = {}
-
-    @property
-    def rows(self) -> int:
-        return len(self._places)
 
     @property
     def full(self) -> bool:
         return self._limit is not None and min(self._counts.values()) >= self._limit
 
-    def admit(self, row: Row, source: object) -> Item | None:
-        """The row's item, unless its category is full."""
-        place = f"{source}, row {row.number}"
-        try:
-            item = self._benchmark.to_item(row.fields)
-        except ValueError as error:
-            raise UsageError(
-                f"{place}: not a row of {self._benchmark.name} ({one_line(str(error), 200)}). "
-                "Use an unchanged copy, or pass a suite of your own as --pb-suite=FILE."
-            ) from None
-        if item.id in self._places:
-            raise UsageError(
-                f'{place}: the id "{one_line(item.id)}" is also that of {self._places[item.id]}. '
-                "Remove one of the two."
-            )
-        self._places[item.id] = place
+    def admit(self, item: Item) -> bool:
         self._counts[item.category] += 1
-        return item if self._limit is None or self._counts[item.category] <= self._limit else None
+        return self._limit is None or self._counts[item.category] <= self._limit
+
+
+def shortfalls(
+    benchmark: Benchmark, items: Sequence[Item], wanted: int | None, scanned: int | None
+) -> list[str]:
+    """What is missing from a sample. `scanned` is the size of the source, if all was read."""
+    notes = []
+    if scanned is not None and scanned != benchmark.rows:
+        notes.append(
+            f"This copy has {count(scanned, 'row')}; the published set has {benchmark.rows:,}."
+        )
+    found = Counter(item.category for item in items)
+    short = [
+        f"{one_line(category)} has {found[category]}"
+        for category in dict.fromkeys([*benchmark.categories, *found])
+        if found[category] < (wanted or 1)
+    ]
+    if short:
+        asked = f"{wanted:,} per category were asked for" if wanted else "categories are missing"
+        notes.append(f"The sample is short: {asked}, and in the whole set {', '.join(short)}.")
+    return notes

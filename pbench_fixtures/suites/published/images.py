@@ -1,12 +1,13 @@
-"""The images of a row, as references that are decoded only when a model needs them."""
+"""A row, with its images as references that are decoded only when a model needs them."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import msgspec
 import pybase64
@@ -14,52 +15,54 @@ import xxhash
 
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import ItemError
-from pbench_fixtures.core.items import FileSource, Media, Source
+from pbench_fixtures.core.items import FileSource, Media
 from pbench_fixtures.core.text import one_line
 
 _LONGEST_PATH = 4096
+_MARK = uuid.uuid4().hex
+"""Stands for a data URI that was cut out of a row. No row holds it by chance."""
+_FIELDS = msgspec.json.Decoder(dict[str, Any])
+
+_Content: TypeAlias = memoryview | str | None
+"""An image as base64, the path of an image file, or a value that is neither."""
 
 
-class Span(msgspec.Struct, frozen=True, array_like=True):
-    """Where in its file the JSON value that holds an image is."""
+class Embedded(msgspec.Struct, frozen=True, array_like=True):
+    """An image inside a row: where the row is in its file, and which of its images this is."""
 
     offset: int
     length: int
+    number: int
     digest: str
 
 
-Reference = Span | str | None
-"""An image in the row, the path of an image file, or a value that is neither."""
-
-
-class _Stored(msgspec.Struct):
-    """How `datasets` stores an image."""
-
-    bytes: str | None = None
-    path: str | None = None
+Reference: TypeAlias = Embedded | str | None
 
 
 @dataclass(frozen=True)
 class EmbeddedSource:
     path: Path
-    span: Span
+    image: Embedded
 
     def open(self) -> BinaryIO:
         try:
             with self.path.open("rb") as file:
-                file.seek(self.span.offset)
-                text = _content(file.read(self.span.length), 0, self.span.length)
+                file.seek(self.image.offset)
+                _, contents = _split(file.read(self.image.length))
+            text = contents[self.image.number]
         except OSError as error:
             raise ItemError(f"{self.path} cannot be read: {error.strerror}.") from None
+        except (ValueError, IndexError):
+            text = None
         # Other bytes under the old digest would be reused by later runs as this image.
-        if not isinstance(text, memoryview) or _digest(text) != self.span.digest:
+        if not isinstance(text, memoryview) or _digest(text) != self.image.digest:
             raise ItemError(f"{self.path} changed during the run. Run again.")
         try:
             return io.BytesIO(pybase64.b64decode(text, validate=True))
         except ValueError as error:
             raise ItemError(
-                f"{self.path}: the image at byte {self.span.offset:,} is not valid base64 "
-                f"({error}). Repair the row, or download the file again."
+                f"{self.path}: an image of the row at byte {self.image.offset:,} is not valid "
+                f"base64 ({error}). Repair the row, or download the file again."
             ) from None
 
 
@@ -73,37 +76,21 @@ class MissingSource:
         raise ItemError(self.message)
 
 
-def hollowed(line: bytes, offset: int) -> tuple[bytes, list[Span]]:
-    """`line` with each data URI that has no escapes replaced by its digest, and where they were."""
-    kept, spans, end = [], [], 0
-    while (start := line.find(b'"data:', end)) >= 0 and (after := line.find(b'"', start + 1) + 1):
-        if (text := _plain(line, start, after)) is None:
-            break
-        spans.append(Span(offset + start, after - start, _digest(text)))
-        kept += [line[end:start], b'"%b"' % spans[-1].digest.encode()]
-        end = after
-    return b"".join([*kept, line[end:]]), spans
+def parse_row(line: bytes, offset: int) -> tuple[dict[str, Any], list[Reference]]:
+    """The fields and the images of `line`, which is at `offset` in its file."""
+    fields, contents = _split(line)
+    return fields, [
+        Embedded(offset, len(line), number, _digest(each)) if isinstance(each, memoryview) else each
+        for number, each in enumerate(contents)
+    ]
 
 
-def find_images(line: bytes, offset: int, column: msgspec.Raw) -> list[Reference]:
-    """The images in `column`, which is one value of `line`, which is at `offset` in its file."""
-    references: list[Reference] = []
-    for start, end in _values(line, column):
-        content = _content(line, start, end)
-        if isinstance(content, memoryview):
-            references.append(Span(offset + start, end - start, _digest(content)))
-        else:
-            references.append(content)
-    return references
-
-
-def to_media(reference: Reference, file: Path, name: str) -> Media:
-    """The image that `reference` names in `file`."""
-    source: Source
-    if isinstance(reference, Span):
+def to_media(reference: Reference, file: Path, beside: Path, name: str) -> Media:
+    """The image that `reference` names in `file`. A path starts from the folder of `beside`."""
+    if isinstance(reference, Embedded):
         return Media("image", name, reference.digest, EmbeddedSource(file, reference))
     if reference:
-        source = FileSource(file.parent / reference)
+        source = FileSource(beside.parent / reference)
         try:
             with source.open() as image:
                 return Media("image", name, _digest(pybase64.b64encode(image.read())), source)
@@ -111,56 +98,57 @@ def to_media(reference: Reference, file: Path, name: str) -> Media:
             cause = f'"{one_line(reference, 60)}" is neither a data URI nor a readable file'
     else:
         cause = "the row holds no image"
-    source = MissingSource(f"{file}, {name}: {cause}. Repair the row, or download the file again.")
-    return Media("image", name, digest(name, reference), source)
+    message = f"{beside}, {name}: {cause}. Repair the row, or download the file again."
+    return Media("image", name, digest(name, reference), MissingSource(message))
 
 
-def _values(line: bytes, column: msgspec.Raw) -> Iterator[tuple[int, int]]:
-    """Where in `line` each element of the list `column` is, or `column` if it is no list."""
-    start, end = _locate(line, column, 0)
-    if not line.startswith(b"[", start):
-        yield start, end
-    else:
-        for element in msgspec.json.decode(column, type=list[msgspec.Raw]):
-            begin, start = _locate(line, element, start)
-            yield begin, start
+def _split(line: bytes) -> tuple[dict[str, Any], list[_Content]]:
+    """A row's other fields, and its images. Raises ValueError if it is no JSON object."""
+    # Most rows can be parsed without their images, which halves the time for a whole file.
+    short, texts = _without_data_uris(line)
+    with suppress(ValueError):
+        fields = _FIELDS.decode(short) if texts else {}
+        if fields.pop("image", None) == [_MARK] * len(texts):
+            return fields, texts
+    fields = _FIELDS.decode(line)
+    images = fields.pop("image" if "image" in fields else "file_name", [])
+    return fields, list(map(_content, images if isinstance(images, list) else [images]))
 
 
-def _locate(line: bytes, raw: msgspec.Raw, start: int) -> tuple[int, int]:
-    """msgspec does not say where a value is, and a search for the whole of it would be slow."""
-    value = memoryview(raw)
-    start = line.index(value[:32], start)
-    while not line.startswith(value, start):
-        start = line.index(value[:32], start + 1)
-    return start, start + len(value)
+def _without_data_uris(line: bytes) -> tuple[bytes, list[_Content]]:
+    """`line` with each data URI replaced by a mark, and their base64, which is not copied.
+
+    It finds none in a line that has one with an escape or without content.
+    """
+    kept: list[bytes] = []
+    texts: list[_Content] = []
+    end = 0
+    while (start := line.find(b'"data:', end)) >= 0:
+        after = line.find(b'"', start + 1)
+        comma = line.find(b",", start, after)
+        if min(after, comma) < 0 or line.find(b"\\", start, after) >= 0:
+            return line, []
+        kept += [line[end:start], b'"%b"' % _MARK.encode()]
+        texts.append(memoryview(line)[comma + 1 : after])
+        end = after + 1
+    return b"".join([*kept, line[end:]]), texts
 
 
-def _plain(data: bytes, start: int, end: int) -> memoryview | None:
-    """The base64 text of a data URI that has no escapes, as most have. Nothing is copied."""
-    if not data.startswith(b'"data:', start) or data.find(b"\\", start, end) >= 0:
-        return None
-    comma = data.find(b",", start, end)
-    return memoryview(data)[comma + 1 : end - 1] if comma >= 0 else None
-
-
-def _content(data: bytes, start: int, end: int) -> memoryview | str | None:
-    """The base64 text in the JSON value `data[start:end]`, or else the path that it names."""
-    if (plain := _plain(data, start, end)) is not None:
-        return plain
-    try:
-        image = msgspec.json.decode(memoryview(data)[start:end], type=str | _Stored)
-    except ValueError:
-        return None
-    if isinstance(image, _Stored):
-        text = image.bytes
+def _content(image: object) -> _Content:
+    if isinstance(image, dict):  # How `datasets` stores an image.
+        text, path = image.get("bytes"), image.get("path")
+        if not isinstance(text, str | None) or not isinstance(path, str | None):
+            return None
         if not text:
-            return image.path
+            return path
+    elif not isinstance(image, str):
+        return None
     elif image.startswith("data:"):
         _, comma, text = image.partition(",")
         if not comma:
             return None
     else:
-        return str(image) if len(image) <= _LONGEST_PATH else None
+        return image if len(image) <= _LONGEST_PATH else None
     return memoryview(text.encode().translate(None, b"\r\n"))
 
 

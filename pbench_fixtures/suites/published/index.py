@@ -1,119 +1,108 @@
-"""The rows of a JSON Lines file without their images, read once and remembered."""
+"""The rows of a sample without their images, found in one pass and remembered."""
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
-from contextlib import suppress
+from codecs import BOM_UTF8
+from collections.abc import Generator, Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
-from tqdm import tqdm
 
-from pbench_fixtures.core.atomic import write_atomically
-from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.suites.published.images import Reference, find_images, hollowed
-
-FORMAT = 1
-BUFFER = 1 << 20
-
-_BOM = b"\xef\xbb\xbf"
-_FIELDS = msgspec.json.Decoder(dict[str, Any])
-_COLUMNS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+from pbench_fixtures.core.text import one_line
+from pbench_fixtures.suites.published.benchmark import Benchmark, Quota
+from pbench_fixtures.suites.published.images import Reference, parse_row
+from pbench_fixtures.suites.published.lines import Lines
 
 
-class Row(msgspec.Struct, array_like=True):
-    number: int
+class IndexedRow(msgspec.Struct, array_like=True):
+    position: int
+    """Among all rows of the source, from 1."""
+    file: int
+    """Which of the source's files has it, from 0."""
     fields: dict[str, Any]
     images: list[Reference]
 
 
-class _Index(msgspec.Struct):
-    """The rows in the first `end` bytes of a file. A sample that stops early reads no more."""
+class Index(msgspec.Struct, tag="index-2"):
+    """The first `limit` rows of each category. It serves any smaller sample too.
 
-    format: int
-    stamp: str
-    end: int = 0
-    lines: int = 0
-    rows: list[Row] = []
+    A new tag makes every saved one stale.
+    """
 
-
-def stamp(*files: Path) -> str:
-    """Changes when a file does, even if its size and modification time are put back."""
-    stats = [file.stat() for file in files]
-    return digest([(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats])
-
-
-def progress(label: str, total: int | None, unit: str = "B") -> tqdm[Any]:
-    """A bar on stderr, shown only when there is a wait."""
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", delay=1, mininterval=1)
+    version: str
+    """Of the source."""
+    limit: int | None
+    rows: list[IndexedRow]
+    scanned: int
+    """How many rows of the source were read."""
+    copied: int
+    """The size of the copy that holds the images, or 0 if they are read from the source."""
 
 
-def parse_row(line: bytes, number: int, offset: int = 0) -> Row:
-    # Most rows can be parsed without their images, which are nearly all of their bytes.
-    hollow, spans = hollowed(line, offset)
-    with suppress(ValueError):
-        fields = _FIELDS.decode(hollow) if spans else {}
-        if fields.pop("image", None) == [span.digest for span in spans]:
-            return Row(number, fields, list(spans))
-    columns = _COLUMNS.decode(line)
-    column = columns.pop("image", None) or columns.pop("file_name", None)
-    fields = {name: msgspec.json.decode(value) for name, value in columns.items()}
-    return Row(number, fields, find_images(line, offset, column) if column else [])
-
-
-def read_rows(path: Path, cache: Path) -> Generator[Row, None, None]:
-    """Every row in file order. Closing the generator saves the index of what was read."""
-    saved = cache / "indexes" / f"{digest(str(path.resolve()))}.json"
-    index = _Index(FORMAT, stamp(path))
+def saved_index(path: Path, version: str, limit: int | None) -> Index | None:
+    """The index in `path`, if it is of this version of the source and holds this sample."""
     with suppress(OSError, ValueError):
-        found = msgspec.json.decode(saved.read_bytes(), type=_Index)
-        if (found.format, found.stamp) == (index.format, index.stamp):
-            index = found
-    yield from index.rows
-
-    known = index.end
-    try:
-        yield from _extend(index, path)
-    finally:
-        if index.end > known:
-            # An index only saves time, so a cache that cannot hold it is no reason to stop.
-            with suppress(OSError):
-                write_atomically({saved: msgspec.json.encode(index)}, durable=False)
+        index = msgspec.json.decode(path.read_bytes(), type=Index)
+        enough = index.limit is None or (limit is not None and limit <= index.limit)
+        if enough and index.version == version:
+            return index
+    return None
 
 
-def _extend(index: _Index, path: Path) -> Generator[Row, None, None]:
-    remaining = path.stat().st_size - index.end
-    with path.open("rb") as file, progress(path.name, remaining) as bar:
-        if index.end == 0 and file.read(len(_BOM)) == _BOM:
-            index.end = len(_BOM)
-        file.seek(index.end)
-        for line in _lines(file):
+def build_index(
+    benchmark: Benchmark,
+    files: Mapping[str, Lines],
+    version: str,
+    limit: int | None,
+    copy: BinaryIO | None = None,
+) -> Index:
+    """Reads no further than the sample's last row. With `copy`, its rows are written there."""
+    quota = Quota(benchmark, limit)
+    places: dict[str, str] = {}
+    rows = []
+    with closing(_filled_lines(files)) as lines:
+        for file, place, offset, line in lines:
             try:
-                row = None if line.isspace() else parse_row(line, index.lines + 1, index.end)
+                fields, images = parse_row(line, copy.tell() if copy else offset)
             except ValueError as error:
                 raise UsageError(
-                    f"{path}, row {index.lines + 1}: not a JSON object ({error}). "
-                    "If this is a download that was cut short, or a Git LFS pointer, "
-                    "download the file again."
+                    f"{place}: not a JSON object ({error}). If this is a download that was "
+                    "cut short, or a Git LFS pointer, download the file again."
                 ) from None
-            index.lines += 1
-            index.end += len(line)
-            bar.update(len(line))
-            if row:
-                index.rows.append(row)
-                yield row
+            try:
+                item = benchmark.to_item(fields)
+            except ValueError as error:
+                raise UsageError(
+                    f"{place}: not a row of {benchmark.name} ({one_line(str(error), 200)}). "
+                    "Use an unchanged copy, or pass a suite of your own as --pb-suite=FILE."
+                ) from None
+            if item.id in places:
+                raise UsageError(
+                    f'{place}: the id "{one_line(item.id)}" is also that of {places[item.id]}. '
+                    "Remove one of the two."
+                )
+            places[item.id] = place
+            if quota.admit(item):
+                rows.append(IndexedRow(len(places), file, fields, images))
+                if copy:
+                    copy.write(line if line.endswith(b"\n") else line + b"\n")
+            if quota.full:
+                break
+    if not rows:
+        raise UsageError(f"{next(iter(files))} holds no rows. Download it again.")
+    return Index(version, limit, rows, scanned=len(places), copied=copy.tell() if copy else 0)
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
-    """Twice as fast as the file's own iterator, which reads a long line a byte at a time."""
-    begun: list[memoryview] = []
-    while block := file.read(BUFFER):
-        start, view = 0, memoryview(block)
-        while end := block.find(b"\n", start) + 1:
-            yield b"".join([*begun, view[start:end]])
-            begun, start = [], end
-        begun.append(view[start:])
-    if last := b"".join(begun):
-        yield last
+def _filled_lines(files: Mapping[str, Lines]) -> Generator[tuple[int, str, int, bytes], None, None]:
+    """Each line that is not blank, after its file's number, its place in words and its offset."""
+    for file, (name, lines) in enumerate(files.items()):
+        end = 0
+        with closing(lines):
+            for number, line in enumerate(lines, 1):
+                end += len(line)
+                text = line.removeprefix(BOM_UTF8) if number == 1 else line
+                if text and not text.isspace():
+                    yield file, f"{name}, row {number}", end - len(text), text

@@ -52,6 +52,7 @@ def misnamed(fields: Mapping[str, Value]) -> Iterator[tuple[str, str, str]]:
             yield name, "must_right", "Move the checks inside it to the row itself"
 
 
+@functools.lru_cache(maxsize=1024)
 def spelling(word: str) -> str:
     """Equal for names that differ only by a slip."""
     return unicodedata.normalize("NFKC", word).casefold().rstrip(".")

@@ -7,7 +7,7 @@ from collections import defaultdict
 
 from pbench_fixtures.core.items import Item
 from pbench_fixtures.suites.user.columns import MEDIA, QUESTION, spelling
-from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY, DEFAULT_QUESTION, Row
+from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY, DEFAULT_QUESTION, RowReader
 from pbench_fixtures.tables.records import Problems
 from pbench_fixtures.tables.values import Cell
 
@@ -32,24 +32,24 @@ class Doubts:
         self._has_media_column = False
         self._notes = Problems("")
 
-    def see(self, row: Row, item: Item) -> None:
-        where = file, place = row.origin.label, row.record.place
+    def see(self, row: RowReader, item: Item) -> None:
+        category = spelling(item.category)
         for names in _WHEN_EMPTY:
-            peers = names, "" if names in _WHOLE_SUITE else spelling(item.category)
+            peers = names, "" if names in _WHOLE_SUITE else category
             if row.given.keys().isdisjoint(names):
-                self._empty[peers].append(where)
+                self._empty[peers].append(row.where)
             else:
                 self._filled.add(peers)
         self._has_media_column |= not row.record.fields.keys().isdisjoint(MEDIA)
         answer = row.given.get("answer")
         if isinstance(answer, Cell) and _SPREADSHEET_ERROR.fullmatch(answer.strip()):
             doubt = f'has the answer "{answer.strip()}", which is how a spreadsheet shows an error'
-            Problems(file, self._notes).add(place, doubt)
+            self._notes.add_at(*row.where, doubt)
 
     def notes(self) -> list[str]:
         lost_media = self._has_media_column and all(names != MEDIA for names, _ in self._filled)
         for (names, category), rows in self._empty.items():
             if (names, category) in self._filled or (names == MEDIA and lost_media):
                 for file, place in rows:
-                    Problems(file, self._notes).add(place, _WHEN_EMPTY[names])
+                    self._notes.add_at(file, place, _WHEN_EMPTY[names])
         return self._notes.lines()

@@ -12,7 +12,7 @@ from pbench_fixtures.core.items import Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites.user.loading import load_rows
 from pbench_fixtures.suites.user.media import locate_in
-from pbench_fixtures.suites.user.rows import Origin, Row
+from pbench_fixtures.suites.user.rows import Origin, RowReader
 from pbench_fixtures.tables.records import Problems, records_from
 from pbench_fixtures.tables.values import Value, from_python
 
@@ -32,8 +32,8 @@ def load_factory(spec: str, settings: Settings) -> Suite:
             ) from None
 
     problems = Problems(spec)
-    origin = Origin(spec, locate_in(settings.root), problems)
-    given = (Row(record, origin) for record in records_from(rows(), problems))
+    origin = Origin(problems, locate_in(settings.root))
+    given = (RowReader(record, origin) for record in records_from(rows(), problems))
     return load_rows(spec.rpartition(":")[2], given, settings, problems)
 
 

@@ -15,21 +15,21 @@ from pbench_fixtures.suites.sampling import Sample
 from pbench_fixtures.suites.user.columns import KNOWN, spelling
 from pbench_fixtures.suites.user.doubts import Doubts
 from pbench_fixtures.suites.user.media import MediaFiles, locate_in
-from pbench_fixtures.suites.user.rows import Origin, Row
+from pbench_fixtures.suites.user.rows import Origin, RowReader, short_place
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Problems, read_records
 
 
 def load_file(path: Path, settings: Settings) -> Suite:
     problems = Problems(path)
-    origin = Origin(str(path), locate_in(path.parent), problems, root=settings.root)
-    rows = (Row(record, origin) for record in read_records(path, KNOWN, problems))
+    origin = Origin(problems, locate_in(path.parent), root=settings.root)
+    rows = (RowReader(record, origin) for record in read_records(path, KNOWN, problems))
     return load_rows(path.stem, rows, settings, problems)
 
 
 def load_rows(
     name: str,
-    rows: Iterable[Row],
+    rows: Iterable[RowReader],
     settings: Settings,
     problems: Problems,
     *,
@@ -43,7 +43,7 @@ def load_rows(
     sample that are not on this machine or not in their own row.
     """
     sample = Sample(name, settings.sampling, default_size)
-    places: dict[str, tuple[Origin, str]] = {}
+    places: dict[str, tuple[str, str]] = {}
     usable: set[str] = set()
     categories: Counter[str] = Counter()
     doubts = Doubts()
@@ -53,7 +53,7 @@ def load_rows(
             if item.id in places:
                 _refuse_repeat(row, item, *places[item.id])
             elif row.sound or "id" in row.given:
-                places[item.id] = row.origin, row.record.place
+                places[item.id] = row.where
             if row.sound:
                 usable.add(item.id)
                 categories[item.category] += 1
@@ -68,11 +68,11 @@ def load_rows(
         usual = usual_spellings(categories)
         unreadable = Problems(problems.path)
 
-        def kept(media: Media, origin: Origin, place: str) -> Media:
+        def kept(media: Media, file: str, place: str) -> Media:
             try:
                 return files.keep(media)
             except ValueError as error:
-                Problems(origin.label, unreadable).add(place, str(error))
+                unreadable.add_at(file, place, str(error))
                 return media
 
         items = tuple(
@@ -93,9 +93,9 @@ def load_rows(
     return Suite(name, items, builtin=False, notes=notes, source_ids=frozenset(usable))
 
 
-def _refuse_repeat(row: Row, item: Item, origin: Origin, place: str) -> None:
-    if origin.label != row.origin.label:
-        place = f"{Path(origin.label).name}, {place}"
+def _refuse_repeat(row: RowReader, item: Item, file: str, place: str) -> None:
+    if file != row.origin.problems.path:
+        place = short_place(file, place)
     if "id" in row.given:
         cause, remedy = f"id {quoted(item.id)} is also that of {place}", "Change one"
     elif row.sound:

@@ -26,7 +26,7 @@ Locate: TypeAlias = Callable[[str, str], Path]
 
 
 def locate_in(folder: Path) -> Locate:
-    return lambda typed, kind: sources.locate(typed, kind, folder)
+    return functools.partial(sources.locate, base=folder.absolute())
 
 
 def values_of(value: Value, field: str, locate: Locate) -> list[Value]:
@@ -89,7 +89,8 @@ class MediaFiles:
         return replace(media, digest=media.digest or content, source=FileSource(path))
 
     def hold_all(self, item: Item) -> Item:
-        return replace(item, media=tuple(map(self.hold, item.media)))
+        media = tuple(map(self.hold, item.media))
+        return item if media == item.media else replace(item, media=media)
 
     def keep(self, media: Media) -> Media:
         """With its digest, and in a file that stays. Raises ValueError."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -40,22 +41,22 @@ U = TypeVar("U")
 class Origin(NamedTuple):
     """Where rows come from."""
 
-    label: str
-    """What to call it in a message."""
-    locate: Locate
     problems: Problems
+    """Its `path` is what messages call the origin."""
+    locate: Locate
     described: bool = False
     """A description has said which column is which field."""
     root: Path = Path()
     """Where the user's own metrics are imported from."""
 
 
-class Row:
-    """Reads each field on its own, so that one bad field does not hide the next."""
+class RowReader:
+    """Reads a row as an item, a field at a time, so that one bad field does not hide the next."""
 
     def __init__(self, record: Record, origin: Origin) -> None:
         self.record = record
         self.origin = origin
+        self.where = origin.problems.path, record.place
         self.given = {name: value for name, value in record.fields.items() if not is_blank(value)}
         self.sound = True
 
@@ -145,7 +146,9 @@ class Row:
         return (answer_rubric(answers(self.given["answer"], choices), choices),)
 
     def _rubrics(self, name: str, choices: tuple[str, ...]) -> RubricLists:
-        value = self.given.get(name, [])
+        if name not in self.given:
+            return RubricLists()
+        value = self.given[name]
         if isinstance(value, Cell) or (isinstance(value, str) and value.lstrip()[0] in "[{"):
             value = listed(value, name)
         rubrics = []
@@ -176,12 +179,18 @@ class Row:
                 raise ValueError('"image" and "file_name" each give the image. Keep one')
             names.remove("file_name")
         media: list[Media | None] = []
-        locate, place = self.origin.locate, f"{Path(self.origin.label).name}, {self.record.place}"
         for name in names:
+            locate, place = self.origin.locate, short_place(*self.where)
             for each in values_of(self.given[name], name, locate):
                 read = functools.partial(read_medium, each, name, locate, place)
                 media.append(self._attempt(read, None))
         return tuple(filter(None, media))
+
+
+def short_place(file: str, place: str) -> str:
+    """Such as "shop.csv, row 3"."""
+    # Each row with media needs one, and a Path is slow to make.
+    return f"{os.path.basename(file)}, {place}"  # noqa: PTH119
 
 
 def is_blank(value: Value) -> bool:
