@@ -12,6 +12,7 @@ from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, Result, Verdict
 from pbench_fixtures.gate.causes import causes
 from pbench_fixtures.gate.pairing import pair
+from pbench_fixtures.reports.phrases import trait
 from pbench_fixtures.scoring.marking import with_checks
 
 ITEMS, LOST, ACCURACY = 100, 12, 0.8
@@ -119,7 +120,8 @@ def planted(result, cause):
 
 
 def share_named(runs, words, *case):
-    named = (" ".join(causes(simulate(random.Random(seed), *case))) for seed in range(runs))
+    found = (causes(simulate(random.Random(seed), *case)) for seed in range(runs))
+    named = (" ".join(trait(cause.trait) for cause in each) for each in found)
     return sum(bool(text) and words in text for text in named) / runs
 
 

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.findings import Finding
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 
 RunVerdict: TypeAlias = Literal["passed", "regressed", "no verdict", "not gated"]
-Doubt: TypeAlias = Literal["unread", "too few", "scoring", "dropouts", "unchecked"]
+RUN_GATE, MISSES_GATE = "run", "misses"
 
 
 @dataclass(frozen=True)
@@ -20,35 +22,6 @@ class Estimate:
     score: float
     low: float
     high: float
-
-
-@dataclass(frozen=True)
-class Change:
-    """The paired difference from the baseline, from -1 to 1, with its 95% interval."""
-
-    n: int
-    delta: float
-    low: float
-    high: float
-    p: float | None
-    """One-sided, and adjusted for the run's other tests. None for a slice that is not gated."""
-    regressed: bool
-    """Only for a drop that is shown among the pairs that the judge could read."""
-    lost: tuple[str, ...]
-    """Item ids, largest loss first."""
-    gained: tuple[str, ...]
-    causes: tuple[str, ...] = ()
-    """For a regression: what sets its lost items apart, in at most two sentences."""
-    doubt: Doubt | None = None
-    """Why a drop is neither a regression nor a pass."""
-    tolerated: bool = False
-    """It fell by no more than --pb-tolerance."""
-    unseen: float = 0.0
-    """The largest drop that the data allows on any reading of the scores. At least `-low`."""
-    asked_again: int = 0
-    """How often each of its items was asked again."""
-    repeated: bool = False
-    """It regressed because its losses repeated when they were asked again."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +36,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Row:
+class RowSummary:
     """A category, a slice, or a suite overall."""
 
     name: str
@@ -75,6 +48,10 @@ class Row:
     beats_blind: bool = True
     figures: tuple[Figure, ...] = ()
     """For rubric suites: gate pass rate, item accuracies, the reliability gap."""
+
+    @property
+    def regressed(self) -> bool:
+        return bool(self.change and self.change.regressed)
 
 
 @dataclass(frozen=True)
@@ -103,9 +80,9 @@ class Difference:
 @dataclass(frozen=True)
 class SuiteComparison:
     run: SuiteRun
-    overall: Row
-    categories: tuple[Row, ...]
-    slices: Mapping[str, tuple[Row, ...]] = field(default_factory=dict)
+    overall: RowSummary
+    categories: tuple[RowSummary, ...]
+    slices: Mapping[str, tuple[RowSummary, ...]] = field(default_factory=dict)
     has_baseline: bool = False
     before: Mapping[str, Result] = field(default_factory=dict)
     """The baseline's result for each item that was compared, by id."""
@@ -118,8 +95,7 @@ class SuiteComparison:
     official: tuple[Figure, ...] = ()
     """The benchmark's own figures, where they are not the mean item score."""
     standing: Standing | None = None
-    notes: tuple[str, ...] = ()
-    fields: tuple[Row, ...] = ()
+    fields: tuple[RowSummary, ...] = ()
     """Those of the `json` metric, with the largest drop first."""
 
 
@@ -129,8 +105,11 @@ class Gate:
 
     name: str
     verdict: RunVerdict
-    message: str = ""
-    """The first line stands alone as a summary."""
+    findings: tuple[Finding, ...] = ()
+    suite: str = ""
+    row: str = ""
+    """A category, `field=value` or "overall". Empty, like `suite`, if the gate is not a row's."""
+    change: Change | None = None
     measured: float | None = None
     """For a rule of --pb-require."""
 
@@ -165,9 +144,6 @@ class Comparison:
     gates: tuple[Gate, ...]
     usage: Usage
     verdict: RunVerdict
-    headline: str
-    """The verdict and its cause, with what was left out and what loosened the gate."""
-    notes: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool | None:

@@ -10,9 +10,10 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
+from pbench_fixtures.core.changes import Cause, ReplyKind, Trait
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.text import one_line
@@ -23,29 +24,24 @@ from pbench_fixtures.stats import tails
 # The chance of naming a cause for random losses is at most their sum.
 _ITEM_ALPHA, _REPLY_ALPHA = 0.04, 0.01
 _ENOUGH_KEPT = 10
-_LONGER_TIMES, _LONGER_CHARACTERS = 3, 50
+LONGER_TIMES, _LONGER_CHARACTERS = 3, 50
 _SHORT_ANSWER = 3
 _LEAD_IN = re.compile(r"^\W*(?:the )?(?:final )?answer(?: is:?|:)[\s*]*(?=\S)", re.IGNORECASE)
 _OPTION = re.compile(r"\(?([A-J])(?:[.):]\s|[.)]?$)")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_KINDS = {
-    "says": "now leave out something that they must say",
-    "never_says": "now say something that they must never say",
-}
 
 
 @dataclass(frozen=True)
 class _Lead:
-    phrase: str
-    """Ends the sentence that starts "11 of the 12 lost items"."""
+    trait: Trait
     hits: int
     expected: float
     """The share of lost items that chance would give it."""
     p: float
 
 
-def causes(pairs: Sequence[Pair], regressions: int = 1) -> tuple[str, ...]:
-    """At most one sentence on the lost items, and one on their new replies.
+def causes(pairs: Sequence[Pair], regressions: int = 1) -> tuple[Cause, ...]:
+    """At most one cause in the lost items, and one in their new replies.
 
     `pairs` are those of one row, and `regressions` is how many rows share the chance of an error.
     """
@@ -61,7 +57,7 @@ def causes(pairs: Sequence[Pair], regressions: int = 1) -> tuple[str, ...]:
         _first_shown(of_items, len(lost), _ITEM_ALPHA / regressions),
         _first_shown(of_replies, len(lost), _REPLY_ALPHA / regressions),
     )
-    return tuple(_sentence(lead, len(lost)) for lead in found if lead)
+    return tuple(Cause(lead.trait, lead.hits) for lead in found if lead)
 
 
 def _first_shown(leads: Sequence[_Lead], lost: int, alpha: float) -> _Lead | None:
@@ -72,11 +68,6 @@ def _first_shown(leads: Sequence[_Lead], lost: int, alpha: float) -> _Lead | Non
         if explains and lead.p * len(leads) <= alpha:
             return lead
     return None
-
-
-def _sentence(lead: _Lead, lost: int) -> str:
-    some = "All" if lead.hits == lost else f"{lead.hits:,} of the"
-    return f"{some} {lost:,} lost items {lead.phrase}."
 
 
 def _item_leads(
@@ -90,18 +81,17 @@ def _item_leads(
     could_lose = [*lost, *kept]
     their_ids = {pair.after.id for pair in could_lose}
     for field, members in sorted(fields.items()):
-        for label, ids in _value_sets(field, members):
+        for trait, ids in _value_sets(field, members):
             # Any other could not be named, so it need not make the correction stricter.
             if len(lost) / 2 <= len(ids & their_ids) < len(their_ids):
                 flags = [pair.after.id in ids for pair in could_lose]
-                share = f"{max(len(ids) / len(pairs), 0.01):.0%} of all items"
-                phrase = f"have {one_line(field, 40)} {one_line(label, 80)} ({share})"
-                yield _enriched(phrase, could_lose, flags, len(lost))
+                sized = replace(trait, share=len(ids) / len(pairs))
+                yield _enriched(sized, could_lose, flags, len(lost))
 
 
-def _value_sets(field: str, members: dict[str, set[str]]) -> Iterator[tuple[str, set[str]]]:
+def _value_sets(field: str, members: dict[str, set[str]]) -> Iterator[tuple[Trait, set[str]]]:
     """Each value's items and, where the values have an order, those on each side of a quartile."""
-    yield from ((f"= {value}", ids) for value, ids in sorted(members.items()))
+    yield from ((Trait("one of", field, (value,)), ids) for value, ids in sorted(members.items()))
     is_numeric = all(map(_NUMBER.fullmatch, members))
     is_size = field == "resolution" and all(map(_NUMBER.search, members))
     if len(members) < 3 or not (is_numeric or is_size):
@@ -110,33 +100,33 @@ def _value_sets(field: str, members: dict[str, set[str]]) -> Iterator[tuple[str,
     places = [place for place, value in enumerate(order) for _ in members[value]]
     cuts = {places[len(places) * quarter // 4] for quarter in (1, 2, 3)}
     for cut in sorted(cuts - {0}) if is_numeric else range(1, len(order)):
-        for label, values in (
-            (f"below {order[cut]}", order[:cut]),
-            (f"of {order[cut]} or more", order[cut:]),
+        for bound, values in (
+            (Trait("below", field, (order[cut],)), order[:cut]),
+            (Trait("at least", field, (order[cut],)), order[cut:]),
         ):
             if len(values) > 1:
                 ids = {id for value in values for id in members[value]}
-                yield label if is_numeric else f"= {' or '.join(values)}", ids
+                yield bound if is_numeric else Trait("one of", field, tuple(values)), ids
 
 
 def _reply_leads(lost: Sequence[Pair], kept: Sequence[Pair]) -> Iterator[_Lead]:
     """Each must be rarer among the baseline's replies, and among those that kept their score."""
-    traits: dict[str, Callable[[Result, Result], bool]] = {
-        "were cut off at the token cap": lambda one, _: _finish(one) == "truncated",
-        "were refused": lambda one, _: _finish(one) == "refused",
-        "got an empty reply": lambda one, _: bool(one.reply) and not _answer(one),
-        "got a reply with no JSON object in it": _lacks_json,
-        f"got a reply at least {_LONGER_TIMES} times as long as before": _is_much_longer,
+    kinds: dict[ReplyKind, Callable[[Result, Result], bool]] = {
+        "truncated": lambda one, _: _finish(one) == "truncated",
+        "refused": lambda one, _: _finish(one) == "refused",
+        "empty": lambda one, _: bool(one.reply) and not _answer(one),
+        "no json": _lacks_json,
+        "longer": _is_much_longer,
     }
     both = [*lost, *kept]
-    for phrase, has in traits.items():
+    for kind, has in kinds.items():
         now = [has(pair.after, pair.before) for pair in both]
         before = [has(pair.before, pair.after) for pair in both]
         if sum(now) + sum(before) < len(lost) / 2:
             continue
-        leads = [_enriched(phrase, [*lost, *both], now[: len(lost)] + before, len(lost))]
+        leads = [_enriched(Trait(kind), [*lost, *both], now[: len(lost)] + before, len(lost))]
         if len(kept) >= _ENOUGH_KEPT or any(now[len(lost) :]):
-            leads.append(_enriched(phrase, both, now, len(lost)))
+            leads.append(_enriched(Trait(kind), both, now, len(lost)))
         yield max(leads, key=lambda lead: lead.p)
 
 
@@ -157,7 +147,7 @@ def _lacks_json(one: Result, other: Result) -> bool:
 
 def _is_much_longer(one: Result, other: Result) -> bool:
     long, short = len(one.prediction or ""), len(other.prediction or "")
-    return short > 0 and long >= max(_LONGER_TIMES * short, short + _LONGER_CHARACTERS)
+    return short > 0 and long >= max(LONGER_TIMES * short, short + _LONGER_CHARACTERS)
 
 
 def _answer_leads(lost: Sequence[Pair], pairs: Sequence[Pair]) -> Iterator[_Lead]:
@@ -190,9 +180,9 @@ def _answer_leads(lost: Sequence[Pair], pairs: Sequence[Pair]) -> Iterator[_Lead
     if tails.binomial(sum(wrong), len(wrong), expected) < 0.05:
         expected = fmean(wrong)  # It is what the baseline said, too, when it was wrong.
     flags = [_answer(pair.after) == answer for pair in lost]
-    lead = _frequent(f'now answer "{one_line(answer, 60)}"', lost, flags, expected)
+    lead = _frequent(Trait("answer", answer), lost, flags, expected)
     # It was chosen from up to 1 / expected answers that are as likely.
-    yield _Lead(lead.phrase, lead.hits, expected, lead.p / expected)
+    yield replace(lead, p=lead.p / expected)
 
 
 def _kind(pair: Pair) -> object:
@@ -203,8 +193,7 @@ def _right_answer(pair: Pair) -> str:
     """The reference or, where none was kept, what the baseline said."""
     rubrics = (check.rubric for check in pair.after.must_right)
     reference = next((r.values[0] for r in rubrics if r and r.kind == "answer" and r.values), None)
-    # A log may write it as a list.
-    return _plain(reference.strip("[]'\"")) if reference else _answer(pair.before)
+    return _plain(reference) if reference else _answer(pair.before)
 
 
 def _answer(result: Result) -> str:
@@ -218,11 +207,11 @@ def _plain(text: str) -> str:
 
 def _rubric_leads(lost: Sequence[Pair]) -> list[_Lead]:
     """A random loss would break any of the checks that the item used to pass."""
-    broken: list[set[str]] = []
-    chances: list[dict[str, float]] = []
+    broken: list[set[Trait]] = []
+    chances: list[dict[Trait, float]] = []
     for pair in lost:
         passed = [
-            (_rubric_phrases(new.rubric), new.verdict.passed)
+            (_rubric_traits(new.rubric), new.verdict.passed)
             for side in (
                 zip(pair.before.must_right, pair.after.must_right, strict=False),
                 zip(pair.before.easy_wrong, pair.after.easy_wrong, strict=False),
@@ -230,51 +219,51 @@ def _rubric_leads(lost: Sequence[Pair]) -> list[_Lead]:
             for old, new in side
             if old.verdict.passed and new.rubric
         ]
-        failed = [phrases for phrases, still in passed if not still]
-        broken.append({phrase for phrases in failed for phrase in phrases})
-        uses = Counter(phrase for phrases, _ in passed for phrase in phrases)
+        failed = [traits for traits, still in passed if not still]
+        broken.append({trait for traits in failed for trait in traits})
+        uses = Counter(trait for traits, _ in passed for trait in traits)
         ways = math.comb(len(passed), len(failed))
         chances.append(
-            {
-                phrase: 1 - math.comb(len(passed) - n, len(failed)) / ways
-                for phrase, n in uses.items()
-            }
+            {trait: 1 - math.comb(len(passed) - n, len(failed)) / ways for trait, n in uses.items()}
         )
-    present = Counter(phrase for each in chances for phrase in each)
+    present = Counter(trait for each in chances for trait in each)
     leads = (
         _frequent(
-            phrase,
+            trait,
             lost,
-            [phrase in each for each in broken],
-            fmean(each.get(phrase, 0.0) for each in chances),
+            [trait in each for each in broken],
+            fmean(each.get(trait, 0.0) for each in chances),
         )
-        for phrase, items in present.items()
+        for trait, items in present.items()
         if items >= len(lost) / 2
     )
     return sorted((lead for lead in leads if lead.expected < 1), key=lambda lead: lead.p)
 
 
-def _rubric_phrases(rubric: Rubric) -> list[str]:
+def _rubric_traits(rubric: Rubric) -> list[Trait]:
     """The rubric itself, and then its kind, for suites in which each item has its own."""
     if rubric.field is not None:
-        return [f'now get the field "{one_line(rubric.field, 60)}" wrong']
-    own = f"now fail the rubric: {one_line(str(rubric), 100).removesuffix('.')}"
-    return [own, _KINDS[rubric.kind]] if rubric.kind in _KINDS else [own]
+        return [Trait("field", one_line(rubric.field, 60))]
+    traits = [Trait("rubric", one_line(str(rubric), 100).removesuffix("."))]
+    match rubric.kind:
+        case "says" | "never_says":
+            traits.append(Trait(rubric.kind))
+    return traits
 
 
-def _enriched(phrase: str, pairs: Sequence[Pair], flags: Sequence[bool], lost: int) -> _Lead:
+def _enriched(trait: Trait, pairs: Sequence[Pair], flags: Sequence[bool], lost: int) -> _Lead:
     """Whether the first `lost` of the pairs have more flags than as many drawn at random."""
     draws = _group_means(pairs[:lost], flags[:lost])
     # Losses may strike items or whole groups, and a lead must be rare under both.
     expected = max(fmean(flags), fmean(_group_means(pairs, flags)))
     marked = math.ceil(expected * len(pairs) - 1e-9)
     p = tails.hypergeometric(_whole(draws), len(draws), marked, len(pairs))
-    return _Lead(phrase, sum(flags[:lost]), expected, p)
+    return _Lead(trait, sum(flags[:lost]), expected, p)
 
 
-def _frequent(phrase: str, lost: Sequence[Pair], flags: Sequence[bool], expected: float) -> _Lead:
+def _frequent(trait: Trait, lost: Sequence[Pair], flags: Sequence[bool], expected: float) -> _Lead:
     draws = _group_means(lost, flags)
-    return _Lead(phrase, sum(flags), expected, tails.binomial(_whole(draws), len(draws), expected))
+    return _Lead(trait, sum(flags), expected, tails.binomial(_whole(draws), len(draws), expected))
 
 
 def _group_means(pairs: Iterable[Pair], flags: Iterable[bool]) -> list[float]:

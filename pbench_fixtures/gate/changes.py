@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pbench_fixtures.core.comparison import Change
+from pbench_fixtures.core.changes import Change
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import GateRules, Proof
 from pbench_fixtures.gate.causes import causes
-from pbench_fixtures.gate.findings import Finding, findings
+from pbench_fixtures.gate.findings import RowTest, findings
 from pbench_fixtures.gate.pairing import Hypothesis, Pair, by_hypothesis
 from pbench_fixtures.gate.readings import other_readings
 from pbench_fixtures.stats.intervals import mean_and_interval
@@ -24,7 +24,7 @@ def changes(
     dropouts: Sequence[Pair] = (),
 ) -> dict[Hypothesis, Change]:
     found = findings(pairs, rules, dropouts)
-    found |= {(proof.suite, proof.category): Finding(proof.p, True) for proof in proofs}
+    found |= {(proof.suite, proof.category): RowTest(proof.p, True) for proof in proofs}
     covered = by_hypothesis(pairs, rules.gate_by)
     measured = {name: change(row, found[name]) for name, row in covered.items()}
     for reading in other_readings(pairs, dropouts):
@@ -40,7 +40,7 @@ def changes(
     }
 
 
-def change(row: Sequence[Pair], finding: Finding) -> Change:
+def change(row: Sequence[Pair], finding: RowTest) -> Change:
     moved = sorted(row, key=lambda pair: -abs(pair.difference))
     delta, low, high = mean_and_interval(_differences(row), floor=-1.0)
     return Change(

@@ -2,19 +2,36 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
-from pbench_fixtures.core.comparison import Gate, Row, RunVerdict, SuiteComparison
+from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.comparison import (
+    MISSES_GATE,
+    RUN_GATE,
+    Gate,
+    RowSummary,
+    RunVerdict,
+    SuiteComparison,
+)
+from pbench_fixtures.core.findings import (
+    FailedItems,
+    Fell,
+    Finding,
+    InDoubt,
+    NoBaseline,
+    NoDrop,
+    OldAndNew,
+    Uncertified,
+)
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import Run, SuiteRun
-from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.gate import messages, soundness
+from pbench_fixtures.gate import soundness
+from pbench_fixtures.gate.changes import items_to_certify
 from pbench_fixtures.gate.coverage import shortfalls
-from pbench_fixtures.gate.pairing import Pairing, by_hypothesis, slice_name
+from pbench_fixtures.gate.pairing import Pair, Pairing, by_hypothesis, slice_name
 from pbench_fixtures.gate.requirements import requirement_gates
-
-RUN_GATE = "run"
 
 
 def gates(
@@ -25,7 +42,7 @@ def gates(
 ) -> list[Gate]:
     problems = soundness.unrecordable(run) if run.recording else soundness.unsound(run)
     if problems and run.recording:
-        problems.append("The baseline was not updated.")
+        problems.append("not updated")
     found = list(_fatal_misses(run, suites))
     if run.rules.mode != "off" and not run.recording and not run.shard:
         for suite in suites:
@@ -37,13 +54,13 @@ def gates(
             is_trial = all(each.is_guessed for each in (*run.suites, *baselines.values()))
             if all(gate.passed for gate in found) and not is_trial:
                 pairs = [pair for pairing in pairings.values() for pair in pairing.pairs]
-                problems += soundness.nothing_right(run, pairs)
+                problems += soundness.nothing_right(pairs)
     if not (run.shard or run.faults or run.proofs):
         found += requirement_gates(run, pairings)
     if problems:
-        found.insert(0, Gate(RUN_GATE, "no verdict", "\n".join(problems)))
+        found.insert(0, Gate(RUN_GATE, "no verdict", tuple(problems)))
     if run.proofs and all(gate.passed for gate in found):
-        found.append(Gate(RUN_GATE, "regressed", "The run stopped early on a proven regression."))
+        found.append(Gate(RUN_GATE, "regressed", ("stopped early",)))
     return found
 
 
@@ -54,7 +71,7 @@ def verdict(run: Run, gates: Sequence[Gate]) -> RunVerdict:
     return next((each for each in failures if any(g.verdict == each for g in gates)), sound)
 
 
-def gated_rows(run: Run, suite: SuiteComparison) -> dict[str, Row]:
+def gated_rows(run: Run, suite: SuiteComparison) -> dict[str, RowSummary]:
     slices = {
         slice_name(field, row.name): row
         for field in run.rules.gate_by
@@ -63,36 +80,31 @@ def gated_rows(run: Run, suite: SuiteComparison) -> dict[str, Row]:
     return {**{row.name: row for row in suite.categories}, **slices, OVERALL: suite.overall}
 
 
-def _incomplete(run: Run, pairings: Mapping[str, Pairing]) -> Iterator[str]:
-    if run.rules.mode == "certify" and (covered := soundness.covered(run)):
-        yield f"A partial run cannot be certified: it covered {covered}. Run all of it."
+def _incomplete(run: Run, pairings: Mapping[str, Pairing]) -> Iterator[Finding]:
+    if run.rules.mode == "certify" and any(suite.partial for suite in run.suites):
+        yield "partial certify"
     elif not any(suite.results for suite in run.suites):
-        yield "No item was run, so nothing was compared. Check -k, -m and the paths."
+        yield "nothing run"
     for name, pairing in pairings.items():
-        if critical := [old for old in pairing.left_out.get("skipped", ()) if old.critical]:
-            yield (
-                f"The critical item {name}/{one_line(critical[0].id)} was skipped. Run it where "
-                "its test is not skipped, or leave it out with -k."
-            )
+        skipped = pairing.left_out.get("skipped", ())
+        if critical := tuple(replace(old, suite=name) for old in skipped if old.critical):
+            yield FailedItems("critical skips", critical)
 
 
 def _fatal_misses(run: Run, suites: Sequence[SuiteComparison]) -> Iterator[Gate]:
-    fatal = [
+    fatal = tuple(
         result
         for suite in suites
         for result in suite.run.results
         if result.missed
         and run.rules.forbids_miss(result, None if run.recording else suite.before.get(result.id))
-    ]
+    )
     if not fatal:
         return
-    listed = messages.listing(fatal, lambda result: f"{result.suite}/{result.category}/{result.id}")
     if all(result.unread for result in fatal):
-        cause = f"The judge could not read the reply to {count(len(fatal), 'item')} that may not"
-        yield Gate("misses", "no verdict", f"{cause} be missed. {messages.READ_THEM}{listed}")
+        yield Gate(MISSES_GATE, "no verdict", (FailedItems("unread misses", fatal),))
     else:
-        cause = f"{count(len(fatal), 'item')} missed a Must-Right check that may not be missed."
-        yield Gate("misses", "regressed", cause + listed)
+        yield Gate(MISSES_GATE, "regressed", (FailedItems("misses", fatal),))
 
 
 def _suite_gates(
@@ -103,27 +115,55 @@ def _suite_gates(
     cut_short = bool(run.faults or run.proofs)
     if baseline is None:
         if suite.run.results and not cut_short:
-            message = f'No baseline "{run.baseline}" for {name}. Record one: {run.record_command}'
-            yield Gate(f"{name}/{OVERALL}", "no verdict", message)
+            missing = (NoBaseline(name),)
+            yield Gate(f"{name}/{OVERALL}", "no verdict", missing, suite=name, row=OVERALL)
         return
-    doubts = shortfalls(run, suite.run, pairing)
+    doubts: dict[str, Finding] = dict(shortfalls(run, suite.run, pairing))
     if suite.run.results and (cause := soundness.cannot_gate(run, suite.run, baseline)):
         doubts[OVERALL] = cause
     rows = gated_rows(run, suite) if suite.run.results else {}
     covered = by_hypothesis(pairing.pairs, run.rules.gate_by)
     dropouts = by_hypothesis(pairing.dropouts, run.rules.gate_by)
     for row_name in {**rows, **doubts}:
-        title, pairs = f"{name}/{row_name}", covered.get((name, row_name), [])
+        pairs = covered.get((name, row_name), [])
         change = rows[row_name].change if row_name in rows else None
+        gate = partial(Gate, f"{name}/{row_name}", suite=name, row=row_name, change=change)
         if change and change.regressed:
-            yield Gate(
-                title, "regressed", f"{messages.fell(title, change)}.{messages.lost(change, pairs)}"
-            )
+            yield gate("regressed", (_fell(change, pairs),))
         elif not cut_short:
             dropped = dropouts.get((name, row_name), [])
-            if doubt := doubts.get(row_name) or messages.doubt(run, title, change, pairs, dropped):
-                yield Gate(title, "no verdict", doubt)
+            if doubt := doubts.get(row_name) or _doubt(run, change, pairs, dropped):
+                yield gate("no verdict", (doubt,))
             elif change:
-                possible = math.ceil(round(1000 * change.unseen, 6)) / 10
-                found = f"No regression found; a drop above {possible:.1f} points is unlikely."
-                yield Gate(title, "passed", found)
+                yield gate("passed", (NoDrop(change),))
+
+
+def _doubt(
+    run: Run, change: Change | None, pairs: Sequence[Pair], dropouts: Sequence[Pair]
+) -> Finding | None:
+    """Why a row that did not regress does not pass either."""
+    if change is None:
+        return "no pairs"
+    if change.doubt == "unread":
+        return InDoubt("unread", _sides(pair for pair in pairs if pair.unread))
+    if change.doubt == "scoring":
+        return InDoubt("scoring", _sides(pair for pair in pairs if pair.is_disputed))
+    if change.doubt == "unchecked":
+        return InDoubt("unchecked", _sides(pair for pair in pairs if pair.lacks_checks))
+    if change.doubt == "dropouts":
+        return InDoubt("dropouts", _sides(pair for pair in dropouts if pair.difference < 0))
+    if change.doubt:
+        return _fell(change, pairs)
+    if run.rules.mode != "certify" or 100 * change.unseen <= run.rules.tolerance:
+        return None
+    return Uncertified(change, items_to_certify(pairs, run.rules.tolerance))
+
+
+def _fell(change: Change, pairs: Sequence[Pair]) -> Fell:
+    by_id = {pair.after.id: pair for pair in pairs}
+    lost = _sides(by_id[item_id] for item_id in change.lost)
+    return Fell(change, lost, groups=len({pair.after.group for pair in pairs}))
+
+
+def _sides(pairs: Iterable[Pair]) -> tuple[OldAndNew, ...]:
+    return tuple((pair.before, pair.after) for pair in pairs)

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from pbench_fixtures.core.comparison import Row
+from pbench_fixtures.core.comparison import RowSummary
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.gate.changes import change
-from pbench_fixtures.gate.findings import Finding
+from pbench_fixtures.gate.findings import RowTest
 from pbench_fixtures.gate.pairing import Pair, pair
 from pbench_fixtures.stats.intervals import estimate
 
 _MOST_FIELDS = 200
 
 
-def field_rows(results: Sequence[Result], pairs: Sequence[Pair]) -> tuple[Row, ...]:
+def field_rows(results: Sequence[Result], pairs: Sequence[Pair]) -> tuple[RowSummary, ...]:
     """The fields that most items have, with the largest drop first."""
     earlier = {each.after.id: each.before for each in pairs}
     scored: defaultdict[str, list[tuple[Result | None, Result]]] = defaultdict(list)
@@ -28,7 +28,7 @@ def field_rows(results: Sequence[Result], pairs: Sequence[Pair]) -> tuple[Row, .
     for field in sorted(scored, key=lambda field: (-len(scored[field]), field))[:_MOST_FIELDS]:
         own = [found for old, new in scored[field] if (found := pair(old, new))]
         score = estimate([new for _, new in scored[field]])
-        rows.append(Row(field, score, change(own, Finding()) if own else None))
+        rows.append(RowSummary(field, score, change(own, RowTest()) if own else None))
     return tuple(sorted(rows, key=lambda row: (row.change.delta if row.change else 0, row.name)))
 
 

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from pbench_fixtures.core.comparison import Doubt
+from pbench_fixtures.core.changes import Doubt
 from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.core.results import GateRules
 from pbench_fixtures.gate.large_drops import LARGE_DROP, LargeDrops
@@ -29,7 +29,9 @@ _SHARE_WITH_EXTRA_ROWS = 0.85
 
 
 @dataclass(frozen=True)
-class Finding:
+class RowTest:
+    """What the test of one row showed."""
+
     p: float | None = None
     regressed: bool = False
     doubt: Doubt | None = None
@@ -45,7 +47,7 @@ class Finding:
 
 def findings(
     pairs: Sequence[Pair], rules: GateRules, dropouts: Sequence[Pair] = ()
-) -> dict[Hypothesis, Finding]:
+) -> dict[Hypothesis, RowTest]:
     found = _tested(pairs, rules)
     for reading in other_readings(pairs, dropouts):
         tolerance = max(rules.tolerance, reading.allowance)
@@ -55,7 +57,7 @@ def findings(
     return found
 
 
-def _joined(own: Finding, other: Finding, reading: Reading) -> Finding:
+def _joined(own: RowTest, other: RowTest, reading: Reading) -> RowTest:
     """A row's finding, given what another reading finds."""
     joined = replace(own, reasks_wanted=max(own.reasks_wanted, other.reasks_wanted))
     if reading.doubt == "scoring" and own.passes != other.passes:
@@ -65,7 +67,7 @@ def _joined(own: Finding, other: Finding, reading: Reading) -> Finding:
     return replace(joined, doubt=reading.doubt) if own.passes and not other.passes else joined
 
 
-def _tested(pairs: Sequence[Pair], rules: GateRules) -> dict[Hypothesis, Finding]:
+def _tested(pairs: Sequence[Pair], rules: GateRules) -> dict[Hypothesis, RowTest]:
     """The findings on one reading of the scores."""
     covered = by_hypothesis([with_equal_repeats(pair) for pair in pairs], rules.gate_by)
     read = {name: [pair for pair in row if not pair.unread] for name, row in covered.items()}
@@ -81,20 +83,20 @@ def _tested(pairs: Sequence[Pair], rules: GateRules) -> dict[Hypothesis, Finding
         shown = p <= rules.alpha and drop_of(read[name]) > rules.tolerance
         hides_gains = any(pair.unread and pair.shown_difference for pair in row)
         if shown and fell and not (hides_gains and at_best()[name] > rules.alpha):
-            found[name] = Finding(p, regressed=True)
+            found[name] = RowTest(p, regressed=True)
         elif (shown and (fell or name in mixed)) or (
             fell and with_unread.get(name, 1) <= rules.alpha
         ):
-            found[name] = Finding(p, doubt="unread")
+            found[name] = RowTest(p, doubt="unread")
         else:
             found[name] = _unproven(row, p, large_drops, rules)
     return found
 
 
-def _unproven(row: Sequence[Pair], p: float, large_drops: LargeDrops, rules: GateRules) -> Finding:
+def _unproven(row: Sequence[Pair], p: float, large_drops: LargeDrops, rules: GateRules) -> RowTest:
     """The finding on a row in which the paired test shows no drop."""
     settled = large_drops.settle(row)
-    found = Finding(p, reasks_wanted=settled.reasks_wanted)
+    found = RowTest(p, reasks_wanted=settled.reasks_wanted)
     if settled.passes:
         return replace(found, tolerated=0 < drop_of(row) <= rules.tolerance)
     at_best = drop_of(_as_shown(row))
@@ -102,7 +104,7 @@ def _unproven(row: Sequence[Pair], p: float, large_drops: LargeDrops, rules: Gat
         return replace(found, doubt="unread")
     if settled.p is None:
         return replace(found, doubt="too few")
-    return Finding(settled.p, regressed=True, repeated=True)
+    return RowTest(settled.p, regressed=True, repeated=True)
 
 
 def _p_values(rows: Sequence[Sequence[Pair]], rules: GateRules) -> list[float]:

@@ -11,7 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from pbench_fixtures.core.comparison import Change, Comparison, Estimate
+from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.comparison import Comparison, Estimate
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.gate.coverage import LEAST_SHARE
 from pbench_fixtures.stats.intervals import mean_and_interval

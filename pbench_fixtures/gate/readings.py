@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from pbench_fixtures.core.comparison import Doubt
+from pbench_fixtures.core.changes import Doubt
 from pbench_fixtures.core.results import Result, gated_score
 from pbench_fixtures.gate.pairing import Pair, scored_pair
 from pbench_fixtures.scoring.repeats import combined

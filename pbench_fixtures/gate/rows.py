@@ -8,21 +8,22 @@ from statistics import fmean
 
 import numpy as np
 
-from pbench_fixtures.core.comparison import Change, Figure, Row, Usage
+from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.comparison import Figure, RowSummary, Usage
 from pbench_fixtures.core.results import MOST_SLICE_VALUES, Result, Run, SuiteRun
 from pbench_fixtures.gate.changes import change
-from pbench_fixtures.gate.findings import Finding
+from pbench_fixtures.gate.findings import RowTest
 from pbench_fixtures.gate.pairing import Hypothesis, Pair, slice_name
 from pbench_fixtures.scoring.refusals import is_refusal
 from pbench_fixtures.stats.intervals import estimate
 
 
-def row(name: str, results: Sequence[Result], change: Change | None = None) -> Row:
+def row(name: str, results: Sequence[Result], change: Change | None = None) -> RowSummary:
     scored = [result for result in results if result.score is not None]
     found = estimate(scored)
     priors = [result.blind for result in scored if result.blind is not None]
     blind = fmean(priors) if priors and len(priors) == len(scored) else None
-    return Row(
+    return RowSummary(
         name,
         found,
         change,
@@ -38,7 +39,7 @@ def slices(
     pairs: Sequence[Pair],
     tested: Mapping[Hypothesis, Change],
     gated: Sequence[str],
-) -> dict[str, tuple[Row, ...]]:
+) -> dict[str, tuple[RowSummary, ...]]:
     fields: defaultdict[str, defaultdict[str, list[Result]]] = defaultdict(
         lambda: defaultdict(list)
     )
@@ -49,12 +50,12 @@ def slices(
                     fields[field][value].append(result)
     paired = {pair.after.id: pair for pair in pairs}
 
-    def slice_row(field: str, value: str) -> Row:
+    def slice_row(field: str, value: str) -> RowSummary:
         members = fields[field][value]
         found = tested.get((suite.name, slice_name(field, value)))
         if found is None and (own := [paired[each.id] for each in members if each.id in paired]):
-            found = change(own, Finding())
-        return Row(value, estimate(members), found)
+            found = change(own, RowTest())
+        return RowSummary(value, estimate(members), found)
 
     return {
         field: tuple(slice_row(field, value) for value in sorted(fields[field]))

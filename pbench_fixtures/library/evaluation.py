@@ -22,6 +22,8 @@ from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.engine.runner import Runner
 from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.scoring.marking import blank_result
 
@@ -71,12 +73,13 @@ def evaluate(backend: object, /, *, record: bool = False, **options: object) -> 
         faults = (evaluation.queue.fault,) if evaluation.queue.fault else ()
         comparison = folder.conclude(evaluation, faults, "evaluate(..., record=True)")
     lines = [text for text, _ in summary(comparison, verbose=True)]
-    lines += [gate.message for gate in comparison.gates if not gate.passed and "\n" in gate.message]
+    failures = [gate_message(comparison.run, gate) for gate in comparison.gates if not gate.passed]
+    lines += [failure.text for failure in failures if failure.details]
     metrics = dict(_metrics(comparison))
     passed = comparison.passed is True
     return Report(
         passed,
-        comparison.headline,
+        headline(comparison),
         metrics,
         folder.path,
         printable("\n".join(lines)),

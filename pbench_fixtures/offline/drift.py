@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from pbench_fixtures.core.comparison import Change, Estimate, Row
+from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.comparison import Estimate, RowSummary
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import GateRules, SuiteRun, by_category
 from pbench_fixtures.core.text import count, one_line
@@ -93,7 +94,7 @@ def _categories(versions: Sequence[Version], drift: Mapping[str, Change]) -> Ite
                 one_line(name, 40),
                 *(phrases.points(found.score) if found else "-" for found in scores),
                 phrases.delta(change) if change else "",
-                phrases.finding(Row(name, None, change), has_baseline=bool(drift)),
+                phrases.finding(RowSummary(name, None, change), has_baseline=bool(drift)),
             ]
         )
     fallen = [False, *(name in drift and drift[name].regressed for name in names)]

@@ -15,6 +15,7 @@ from pbench_fixtures.offline.logs.joining import joined, named_alike
 from pbench_fixtures.offline.logs.outages import empty_as_errors
 from pbench_fixtures.offline.rescoring import REPLAY, scored_alike
 from pbench_fixtures.offline.sources import Source
+from pbench_fixtures.reports.messages import message
 from pbench_fixtures.store.runs import read_run_baselines
 
 _RUN_HARNESS = "run the harness on the same items for both models."
@@ -33,7 +34,8 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     if has_log:
         old, new = _named_alike(old, new, labels)
     if not old.is_log and (problems := incomplete(old.run)):
-        raise UsageError(f"{old.label} cannot serve as a baseline. {problems[0]}")
+        problem = message(old.run, problems[0]).text
+        raise UsageError(f"{old.label} cannot serve as a baseline. {problem}")
     # A log is held to the rules for logs, also if it is kept as a baseline.
     old = old.with_suites(map(empty_as_errors, old.run.suites))
 
@@ -111,7 +113,8 @@ def _named_alike(old: Source, new: Source, labels: str) -> tuple[Source, Source]
 def _faults_of_log(old: Source, new: Source, rules: GateRules) -> Iterator[str]:
     """A baseline is checked when it is recorded. Nothing has checked a log on the old side."""
     if old.path.resolve() != new.path.resolve():
-        yield from (f"In {old.label}, {fault}" for fault in unsound(replace(old.run, rules=rules)))
+        run = replace(old.run, rules=rules)
+        yield from (f"In {old.label}, {message(run, fault).text}" for fault in unsound(run))
     stored = {suite.name: suite for suite in old.run.suites}
     for suite in new.run.suites:
         if old.is_log and new.is_log and suite.name in stored:

@@ -15,6 +15,7 @@ from pbench_fixtures.gate.power import POWER, Simulation, noise
 from pbench_fixtures.gate.soundness import incomplete
 from pbench_fixtures.offline.pairing import against
 from pbench_fixtures.offline.sources import Source
+from pbench_fixtures.reports.messages import message
 from pbench_fixtures.reports.phrases import points
 from pbench_fixtures.reports.terminal import Line, table
 
@@ -29,7 +30,8 @@ def plan(
     """`drop` is in points."""
     for source in filter(None, (first, second)):
         if problems := incomplete(source.run):
-            raise UsageError(f"{source.label} is no basis for a plan. {problems[0]}")
+            problem = message(source.run, problems[0]).text
+            raise UsageError(f"{source.label} is no basis for a plan. {problem}")
     suites = first.run.suites
     pairs = _pairs(first, second, rules) if second else {}
     noises = {s.name: noise(pairs[s.name]) if s.name in pairs else ASSUMED_NOISE for s in suites}

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 import pytest
 
-from pbench_fixtures.core.comparison import Comparison, Gate
+from pbench_fixtures.core.comparison import RUN_GATE, Comparison, Gate
 from pbench_fixtures.core.errors import PbenchError, UsageError
 from pbench_fixtures.core.items import Item, Key
 from pbench_fixtures.core.redaction import Redactor
@@ -26,12 +26,13 @@ from pbench_fixtures.engine.reasking import Reasker, Try
 from pbench_fixtures.engine.selection import SERIAL
 from pbench_fixtures.engine.sender import MANY_CALLS, Sender
 from pbench_fixtures.engine.suite_runs import python_tests_gone
-from pbench_fixtures.gate.decisions import RUN_GATE
 from pbench_fixtures.plugin import flags, outcomes
 from pbench_fixtures.plugin.gate_tests import report_gates
 from pbench_fixtures.plugin.interfaces import Session
 from pbench_fixtures.plugin.progress import Progress
 from pbench_fixtures.plugin.sender_process import SenderProcess
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.store.baselines import holds_only_guesses
 from pbench_fixtures.store.earlier import EarlierVerdict
@@ -184,8 +185,8 @@ class Controller:
         try:
             gates = self._conclude(self._faults(session, cut_short))
         except (PbenchError, OSError) as error:
-            gates = (Gate(RUN_GATE, "no verdict", f"The run could not be concluded: {error}"),)
-        if all(gate.passed for gate in gates):
+            gates = [(Gate(RUN_GATE, "no verdict"), f"The run could not be concluded: {error}")]
+        if all(gate.passed for gate, _ in gates):
             # With more shards than groups one is empty, and pytest would exit 5 for that.
             if self._settings.shard and not evaluation.plan.items:
                 session.testscollected = session.testscollected or 1
@@ -267,7 +268,7 @@ class Controller:
             faults.append(f"{broken} failed outside the checks, and got no score: {first}")
         return tuple(faults)
 
-    def _conclude(self, faults: tuple[str, ...]) -> Sequence[Gate]:
+    def _conclude(self, faults: tuple[str, ...]) -> list[tuple[Gate, str]]:
         evaluation, folder = self.evaluation, self._folder.path
         comparison = self._folder.conclude(evaluation, faults, self._record_command())
         self._comparison = comparison
@@ -280,7 +281,8 @@ class Controller:
         here = self._config.invocation_params.dir
         shown = folder.relative_to(here) if folder.is_relative_to(here) else folder
         self.remark(f"Artifacts: {shown}")
-        return comparison.gates or [Gate(RUN_GATE, "not gated", comparison.headline)]
+        gates = [(gate, gate_message(comparison.run, gate).text) for gate in comparison.gates]
+        return gates or [(Gate(RUN_GATE, "not gated"), headline(comparison))]
 
     def _visibly(self) -> AbstractContextManager[object]:
         """Lets a download's progress through while pytest collects."""

@@ -20,15 +20,16 @@ _SHOWN_AS: dict[RunVerdict, tuple[_Phase, Literal["passed", "failed", "skipped"]
 }
 
 
-def report_gates(session: pytest.Session, gates: Sequence[Gate]) -> None:
+def report_gates(session: pytest.Session, gates: Sequence[tuple[Gate, str]]) -> None:
+    """Reports each gate as a test, with the message that comes with it."""
     session.testscollected += len(gates)
     terminal = session.config.pluginmanager.getplugin("terminalreporter")
     if terminal and session.config.get_verbosity() <= 0:
         # pytest has closed its progress at 100%, and would print another figure for a new file.
         terminal.showfspath = False
-        terminal.write("\ngates " * any(gate.verdict != "not gated" for gate in gates))
-    for gate in gates:
-        _report(session.config.hook, gate)
+        terminal.write("\ngates " * any(gate.verdict != "not gated" for gate, _ in gates))
+    for gate, message in gates:
+        _report(session.config.hook, gate, printable(message))
 
 
 def is_not_gated(report: pytest.TestReport) -> bool:
@@ -36,11 +37,10 @@ def is_not_gated(report: pytest.TestReport) -> bool:
     return report.skipped and ("verdict", "not gated") in report.user_properties
 
 
-def _report(hook: Any, gate: Gate) -> None:
+def _report(hook: Any, gate: Gate, message: str) -> None:
     name = f"gate[{one_line(gate.name, 300)}]"
     nodeid, location = f"pbench::{name}", ("pbench", None, name)
     deciding, outcome = _SHOWN_AS[gate.verdict]
-    message = printable(gate.message)
     reasons = {"failed": message, "skipped": ("pbench", 0, message), "passed": None}
     properties: list[tuple[str, object]] = [("verdict", gate.verdict)]
     properties += [] if gate.measured is None else [("measured", gate.measured)]

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from pbench_fixtures.core.comparison import Comparison, Row
+from pbench_fixtures.core.comparison import Comparison, RowSummary
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.ranking import Ranking
 from pbench_fixtures.reports import phrases
 from pbench_fixtures.reports.findings import findings
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.terminal import Line, table
 
 _NAME = 60
@@ -32,7 +34,7 @@ def candidates(
         yield "Not ranked: no two candidates share enough items that were scored alike.", "yellow"
     yield "", ""
     for label, each in compared:
-        yield f"{label}: {each.headline}", "green" if each.passed else "red"
+        yield f"{label}: {headline(each)}", "green" if each.passed else "red"
         yield from ((f"  {remark}", "yellow") for remark in _remarks(each))
 
 
@@ -97,7 +99,7 @@ def _categories(compared: Sequence[tuple[str, Comparison]]) -> Iterator[Line]:
         yield "", ""
 
 
-def _cell(row: Row | None) -> str:
+def _cell(row: RowSummary | None) -> str:
     if row is None or row.estimate is None:
         return "    -"
     score = phrases.points(row.estimate.score).rjust(5)
@@ -109,5 +111,5 @@ def _cell(row: Row | None) -> str:
 def _remarks(comparison: Comparison) -> Iterator[str]:
     yield from findings(comparison)
     for suite in comparison.suites:
-        yield from (f"{suite.run.name}: {note}" for note in suite.notes)
-    yield from comparison.notes
+        yield from (f"{suite.run.name}: {note}" for note in suite_notes(suite))
+    yield from run_notes(comparison)

@@ -8,8 +8,13 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from pbench_fixtures.core.comparison import Comparison, Row, SuiteComparison
+from pbench_fixtures.core.comparison import Comparison, Gate, RowSummary, SuiteComparison
+from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import printable
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message
+from pbench_fixtures.reports.notes import run_notes, suite_notes
+from pbench_fixtures.reports.phrases import causes
 
 FORMAT = 1
 _ESTIMATE = ("n", "score", "low", "high")
@@ -22,17 +27,17 @@ def report_json(comparison: Comparison) -> str:
         "format": FORMAT,
         "verdict": comparison.verdict,
         "passed": comparison.passed,
-        "headline": comparison.headline,
+        "headline": headline(comparison),
         "model": run.model,
         "baseline": run.baseline,
         "gate": asdict(run.rules),
         "partial": bool(run.shard) or any(suite.partial for suite in run.suites),
         "stopped_early": bool(run.proofs),
         "not_run": run.not_run,
-        "gates": [{**asdict(gate), "passed": gate.passed} for gate in comparison.gates],
+        "gates": [_gate(run, gate) for gate in comparison.gates],
         "suites": {suite.run.name: _suite(suite) for suite in comparison.suites},
         "usage": asdict(comparison.usage),
-        "notes": comparison.notes,
+        "notes": list(run_notes(comparison)),
     }
     return json.dumps(report, indent=2, allow_nan=False) + "\n"
 
@@ -58,6 +63,16 @@ def categories_csv(comparison: Comparison) -> str:
     return text.getvalue()
 
 
+def _gate(run: Run, gate: Gate) -> dict[str, Any]:
+    return {
+        "name": gate.name,
+        "verdict": gate.verdict,
+        "message": gate_message(run, gate).text,
+        "measured": gate.measured,
+        "passed": gate.passed,
+    }
+
+
 def _suite(suite: SuiteComparison) -> dict[str, Any]:
     return {
         "overall": _row(suite.overall),
@@ -79,15 +94,15 @@ def _suite(suite: SuiteComparison) -> dict[str, Any]:
         "differences": [asdict(difference) for difference in suite.differences],
         "official": {figure.key: asdict(figure) for figure in suite.official},
         "leaderboard": suite.standing and asdict(suite.standing),
-        "notes": suite.notes,
+        "notes": list(suite_notes(suite)),
     }
 
 
-def _row(row: Row) -> dict[str, Any]:
+def _row(row: RowSummary) -> dict[str, Any]:
     fields = asdict(row.estimate) if row.estimate else {**dict.fromkeys(_ESTIMATE), "n": 0}
     fields["errors"] = row.errors
     if row.change:
-        fields["change"] = asdict(row.change)
+        fields["change"] = asdict(row.change) | {"causes": list(causes(row.change))}
     if row.blind is not None:
         fields["blind"] = row.blind
     return fields | {figure.key: figure.value for figure in row.figures}

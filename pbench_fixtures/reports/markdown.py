@@ -7,12 +7,20 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from pbench_fixtures.core.comparison import Comparison, Row, SuiteComparison
+from pbench_fixtures.core.comparison import (
+    MISSES_GATE,
+    RUN_GATE,
+    Comparison,
+    RowSummary,
+    SuiteComparison,
+)
 from pbench_fixtures.core.results import Result, Run
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.gate.decisions import RUN_GATE
 from pbench_fixtures.reports import phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message
+from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
 
 MOST_BYTES = 60_000
@@ -21,7 +29,7 @@ MOST_BYTES = 60_000
 _MOST_ROWS = 40
 _MOST_LINES = 12
 _MOST_LOST = 10
-_MARKS = {"failed": "❌", "passed": "✅", "undecided": "⚠️", "neutral": "⚪"}
+_MARKS = {"regressed": "❌", "passed": "✅", "no verdict": "⚠️", "not gated": "⚪"}
 _FOLDED = "<details><summary>Every category</summary>\n\n{}\n\n</details>"
 _FOOTER = "`report.html`, among the run's artifacts, has the items with their pictures and replies."
 
@@ -58,14 +66,13 @@ def _text(text: str, limit: int = 400) -> str:
 
 
 def _top(comparison: Comparison) -> Iterator[str]:
-    yield f"## {_MARKS[phrases.state(comparison)]} {_text(comparison.headline, 1000)}"
+    yield f"## {_MARKS[comparison.verdict]} {_text(headline(comparison), 1000)}"
     # The causes of errors. Lost items have a table of their own.
-    details = [
-        g.message.splitlines()[1:] for g in comparison.gates if g.name in (RUN_GATE, "misses")
-    ]
+    whole_run = (gate for gate in comparison.gates if gate.name in (RUN_GATE, MISSES_GATE))
+    details = [gate_message(comparison.run, gate).details for gate in whole_run]
     yield _list(_text(line, 1000) for line in chain(findings(comparison), *details))
     yield _text(quiet_rows(comparison))
-    yield from map(_text, comparison.notes)
+    yield from map(_text, run_notes(comparison))
     yield _table(
         ["Differs from the baseline", "Baseline", "This run"],
         "---",
@@ -82,7 +89,7 @@ def _top(comparison: Comparison) -> Iterator[str]:
 
 def _suite(run: Run, suite: SuiteComparison) -> Iterator[str]:
     yield f"### {_text(phrases.title(run, suite))}"
-    facts = [phrases.labels(suite), *suite.notes]
+    facts = [phrases.labels(suite), *suite_notes(suite)]
     if suite.overall.estimate is None:
         facts.insert(0, f"No score: {phrases.unscored(suite)}")
     else:
@@ -94,7 +101,7 @@ def _suite(run: Run, suite: SuiteComparison) -> Iterator[str]:
 def _scores(suite: SuiteComparison, *, compared: bool) -> Iterator[str]:
     rows = list(suite.categories)
     if len(rows) > _MOST_ROWS:
-        rows = sorted(rows, key=lambda row: not phrases.regressed(row))[:_MOST_ROWS]
+        rows = sorted(rows, key=lambda row: not row.regressed)[:_MOST_ROWS]
     cells = [_cells(row, compared=compared) for row in (*rows, suite.overall)]
     heading = ["Category", "n", "Score", "95% interval", "Blind", "Change", "Finding"]
     table = _table(heading, "-:::::-", cells)
@@ -104,14 +111,14 @@ def _scores(suite: SuiteComparison, *, compared: bool) -> Iterator[str]:
         yield f"And {count(left_out, 'more category', 'more categories')}, in `categories.csv`."
 
 
-def _cells(row: Row, *, compared: bool) -> list[str]:
+def _cells(row: RowSummary, *, compared: bool) -> list[str]:
     cells = [
         _text(row.name, 60),
         f"{row.estimate.n if row.estimate else 0:,}",
         phrases.points(row.estimate.score) if row.estimate else "",
         *phrases.cells(row, has_baseline=compared),
     ]
-    return [cell and f"**{cell}**" for cell in cells] if phrases.regressed(row) else cells
+    return [cell and f"**{cell}**" for cell in cells] if row.regressed else cells
 
 
 def _facts(suite: SuiteComparison) -> Iterator[str]:

@@ -6,19 +6,20 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
+from pbench_fixtures.core.changes import Change, Trait
 from pbench_fixtures.core.comparison import (
-    Change,
     Comparison,
     Difference,
     Estimate,
     Figure,
-    Row,
+    RowSummary,
     Standing,
     SuiteComparison,
     Usage,
 )
 from pbench_fixtures.core.results import Run
-from pbench_fixtures.core.text import count
+from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.gate.causes import LONGER_TIMES
 from pbench_fixtures.gate.large_drops import LARGE_DROP
 
 LABELS = "labels"
@@ -31,11 +32,14 @@ _DOUBTS = {
     "dropouts": "it depends on items that dropped out",
     "unchecked": "it depends on checks that were not made",
 }
-_STATES = {
-    "passed": "passed",
-    "regressed": "failed",
-    "no verdict": "undecided",
-    "not gated": "neutral",
+_TRAITS = {
+    "truncated": "were cut off at the token cap",
+    "refused": "were refused",
+    "empty": "got an empty reply",
+    "no json": "got a reply with no JSON object in it",
+    "longer": f"got a reply at least {LONGER_TIMES} times as long as before",
+    "says": "now leave out something that they must say",
+    "never_says": "now say something that they must never say",
 }
 
 
@@ -81,7 +85,48 @@ def too_few(change: Change) -> str:
     return f"{fell}, but {count(change.n, 'item is', 'items are')} too few to tell"
 
 
-def finding(row: Row, *, has_baseline: bool) -> str:
+def causes(change: Change | None) -> Iterator[str]:
+    """A sentence for each thing that sets a regression's lost items apart."""
+    if change:
+        for cause in change.causes:
+            some = "All" if cause.hits == len(change.lost) else f"{cause.hits:,} of the"
+            yield f"{some} {len(change.lost):,} lost items {trait(cause.trait)}."
+
+
+def trait(shared: Trait) -> str:
+    """Ends the sentence that starts "11 of the 12 lost items"."""
+    values = " or ".join(shared.values)
+    match shared.kind:
+        case "one of":
+            return _in_slice(shared, f"= {values}")
+        case "below":
+            return _in_slice(shared, f"below {values}")
+        case "at least":
+            return _in_slice(shared, f"of {values} or more")
+        case "answer":
+            return f'now answer "{one_line(shared.subject, 60)}"'
+        case "field":
+            return f'now get the field "{shared.subject}" wrong'
+        case "rubric":
+            return f"now fail the rubric: {shared.subject}"
+    return _TRAITS[shared.kind]
+
+
+def _in_slice(shared: Trait, values: str) -> str:
+    share = f"{max(shared.share, 0.01):.0%} of all items"
+    return f"have {one_line(shared.subject, 40)} {one_line(values, 80)} ({share})"
+
+
+def covered(run: Run) -> str:
+    """How much a run has of each suite that is partial."""
+    return ", ".join(
+        f"{len(suite.results):,} of {count(suite.planned, 'item')} of {suite.name}"
+        for suite in run.suites
+        if suite.partial
+    )
+
+
+def finding(row: RowSummary, *, has_baseline: bool) -> str:
     change, parts = row.change, []
     if change and change.regressed:
         parts.append(f"REGRESSED  {len(change.lost)} lost, {len(change.gained)} gained")
@@ -106,7 +151,7 @@ def finding(row: Row, *, has_baseline: bool) -> str:
     return "; ".join(parts)
 
 
-def cells(row: Row, *, has_baseline: bool) -> list[str]:
+def cells(row: RowSummary, *, has_baseline: bool) -> list[str]:
     """What follows the score in a table: its interval, the blind score, the change, the finding."""
     return [
         interval(row.estimate) if row.estimate else "",
@@ -169,11 +214,6 @@ def unscored(suite: SuiteComparison) -> str:
     return "its items have no reference answers."
 
 
-def state(comparison: Comparison) -> str:
-    """The verdict as one word, for a page's styles."""
-    return _STATES[comparison.verdict]
-
-
 def differences(comparison: Comparison) -> Iterator[tuple[Difference, str]]:
     """Each setting that differs from the baseline, and in which suites, unless it is all."""
     suites: defaultdict[Difference, list[str]] = defaultdict(list)
@@ -192,15 +232,11 @@ def labels(suite: SuiteComparison) -> str:
     return f"Labels: {', '.join(parts)}." if parts else ""
 
 
-def regressed(row: Row) -> bool:
-    return bool(row.change and row.change.regressed)
-
-
 def regressions(comparison: Comparison) -> set[tuple[str, str]]:
     """By suite and category."""
     return {
         (suite.run.name, row.name)
         for suite in comparison.suites
         for row in (*suite.categories, suite.overall)
-        if regressed(row)
+        if row.regressed
     }

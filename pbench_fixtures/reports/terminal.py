@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
-from pbench_fixtures.core.comparison import Comparison, Row, RunVerdict, SuiteComparison
+from pbench_fixtures.core.comparison import Comparison, RowSummary, RunVerdict, SuiteComparison
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import count, one_line, printable
 from pbench_fixtures.reports import phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.notes import run_notes, suite_notes
 
 Style: TypeAlias = Literal["", "bold", "red", "green", "yellow"]
 Line: TypeAlias = tuple[str, Style]
@@ -27,7 +29,7 @@ _MOST_DIFFERENCES = 4
 def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
     """A suite that was gated takes one line, unless `verbose` asks for its table."""
     run = comparison.run
-    lines: list[Line] = [(comparison.headline, _COLOURS[comparison.verdict])]
+    lines: list[Line] = [(headline(comparison), _COLOURS[comparison.verdict])]
     lines += [(f"  {sentence}", "") for sentence in findings(comparison)]
     if quiet := quiet_rows(comparison):
         lines.append((quiet, ""))
@@ -39,7 +41,7 @@ def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
         lines += _folded(suite) if suite.run.name in folded else _suite(run, suite)
     lines += _differences(comparison, None if verbose else _MOST_DIFFERENCES)
     lines.append((phrases.usage(comparison.usage), ""))
-    lines += [(note, "yellow") for note in comparison.notes]
+    lines += [(note, "yellow") for note in run_notes(comparison)]
     if folded:
         lines.append(("For the table of every category, add -v.", ""))
     return [(printable(text), style) for text, style in lines]
@@ -101,10 +103,10 @@ def _facts(suite: SuiteComparison) -> Iterator[Line]:
         yield f"Official: {', '.join(map(phrases.figure, suite.official))}", ""
     if suite.standing:
         yield f"Leaderboard: {phrases.standing(suite.standing)}", ""
-    yield from ((note, "yellow") for note in suite.notes)
+    yield from ((note, "yellow") for note in suite_notes(suite))
 
 
-def _scores(rows: Sequence[Row], *, has_baseline: bool) -> Iterator[Line]:
+def _scores(rows: Sequence[RowSummary], *, has_baseline: bool) -> Iterator[Line]:
     blind = "blind" if any(row.blind is not None for row in rows) else ""
     cells = [["category", "n", "score", "95% interval", blind, "change" * has_baseline, ""]]
     cells += [
@@ -119,10 +121,10 @@ def _scores(rows: Sequence[Row], *, has_baseline: bool) -> Iterator[Line]:
     heading, *lines = table(cells, left=(0, 6))
     yield heading, ""
     for line, row in zip(lines, rows, strict=True):
-        yield line, "red" if phrases.regressed(row) else ""
+        yield line, "red" if row.regressed else ""
 
 
-def _figures(rows: Sequence[Row]) -> list[str]:
+def _figures(rows: Sequence[RowSummary]) -> list[str]:
     labels = {shown.key: shown.label for shown in rows[-1].figures}
     del labels["rubric_accuracy"]  # It follows from the gate pass rate and the gap.
     cells = [["rubrics", *labels.values()]]
@@ -132,7 +134,7 @@ def _figures(rows: Sequence[Row]) -> list[str]:
     return table(cells)
 
 
-def _slice(row: Row) -> str:
+def _slice(row: RowSummary) -> str:
     assert row.estimate
     shown = f"{100 * row.estimate.score:.0f} {phrases.interval(row.estimate)}"
     moved = f" {100 * row.change.delta:+z.0f}" if row.change and row.change.delta else ""

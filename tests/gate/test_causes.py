@@ -12,8 +12,11 @@ from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, GateRules, Result, Run, SuiteRun, Verdict
 from pbench_fixtures.gate.causes import causes
+from pbench_fixtures.gate.changes import change
 from pbench_fixtures.gate.compare import compare
+from pbench_fixtures.gate.findings import RowTest
 from pbench_fixtures.gate.pairing import pair
+from pbench_fixtures.reports import phrases
 from pbench_fixtures.scoring.marking import with_checks
 from pbench_fixtures.stats import tails
 
@@ -25,7 +28,8 @@ def lose(item, reply=None):
 
 
 def named(before, after):
-    return causes([pair(old, new) for old, new in zip(before, after, strict=True)])
+    pairs = [pair(old, new) for old, new in zip(before, after, strict=True)]
+    return tuple(phrases.causes(replace(change(pairs, RowTest()), causes=causes(pairs))))
 
 
 def sliced(field, value_of):
@@ -42,7 +46,7 @@ def test_only_a_regressed_row_has_causes():
     def found(after, **rules):
         old, new = (SuiteRun("s", tuple(side), {}, "rule", 100) for side in (items, after))
         comparison = compare(Run("m", (new,), GateRules(**rules), "old"), {"s": old})
-        return comparison.suites[0].categories[0].change.causes
+        return tuple(phrases.causes(comparison.suites[0].categories[0].change))
 
     assert found(losing(items)) == (
         "11 of the 12 lost items have language = de (18% of all items).",

@@ -14,6 +14,7 @@ from PIL import Image
 
 from pbench_fixtures import evaluate
 from pbench_fixtures.core.results import Check, Reask, Verdict
+from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.stats.exchange import exchange_p_value
 from tests.support.results import compared, gated, suite_of
@@ -209,7 +210,10 @@ def test_an_item_that_drops_out_after_it_was_asked_is_a_possible_loss():
     skipped = without(suite, 11)
     assert gated(suite, skipped).verdict == "passed"
     found = gated(suite, replace(skipped, dropped=skipped.skipped))
-    assert (found.verdict, "11 items with a higher score" in found.headline) == ("no verdict", True)
+    assert (found.verdict, "11 items with a higher score" in headline(found)) == (
+        "no verdict",
+        True,
+    )
     one = without(suite, 1)
     assert gated(suite, replace(one, dropped=one.skipped)).verdict == "passed"
 

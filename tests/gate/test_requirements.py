@@ -6,6 +6,8 @@ from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.requirements import Requirement
 from pbench_fixtures.core.results import GateRules, Run
 from pbench_fixtures.gate.compare import compare
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message
 from tests.support.results import suite_of
 
 SCORES = {"ocr": [1] * 7 + [0] * 3, "depth": [1] * 10}
@@ -25,7 +27,8 @@ def replied(tokens, seconds=None):
 def gate(rule, after, before=None, prices=(1000, 2000)):
     run = Run("model", (after,), GateRules(require=(rule,)), "old", prices=prices)
     comparison = compare(run, {"s": before} if before else {})
-    return next(each for each in comparison.gates if each.name == rule)
+    found = next(each for each in comparison.gates if each.name == rule)
+    return found, gate_message(run, found).summary
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,7 @@ def gate(rule, after, before=None, prices=(1000, 2000)):
     ],
 )
 def test_a_rule_is_a_gate_with_its_measured_value(rule, met, measured):
-    found = gate(rule, replied(30, seconds=2), replied(10))
+    found, _ = gate(rule, replied(30, seconds=2), replied(10))
     assert found.verdict == ("passed" if met else "regressed")
     assert found.measured == pytest.approx(measured)
 
@@ -68,19 +71,20 @@ def test_a_rule_is_a_gate_with_its_measured_value(rule, met, measured):
     ],
 )
 def test_a_rule_with_nothing_to_measure_never_passes(rule, after, before, cause):
-    found = gate(rule, after, before)
+    found, said = gate(rule, after, before)
     assert found.verdict == "no verdict"
-    assert cause in found.message
+    assert cause in said
 
 
 def test_cost_needs_prices():
-    assert "--pb-prices" in gate("cost<=9", replied(10), prices=None).message
+    _, said = gate("cost<=9", replied(10), prices=None)
+    assert "--pb-prices" in said
 
 
 def test_every_suite_must_reach_a_floor_by_itself():
     suites = suite_of({"a": [1] * 90}), replace(suite_of({"a": [1, 0]}), name="t")
     comparison = compare(Run("m", suites, GateRules("off", require=("score>=60",)), "old"), {})
-    assert comparison.headline == "REGRESSED: The rule score>=60 is broken: t has 50 points."
+    assert headline(comparison) == "REGRESSED: The rule score>=60 is broken: t has 50 points."
 
 
 @pytest.mark.parametrize(

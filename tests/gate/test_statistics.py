@@ -101,8 +101,7 @@ def test_certify_passes_with_about_the_items_that_it_asked_for():
     def certified(n):
         return compared({"a": [1] * n}, {"a": [1] * n}, mode="certify", tolerance=5)
 
-    message = certified(20).gates[0].message
-    needed = int(message.split("about ")[1].split()[0])
+    needed = certified(20).gates[0].findings[0].items_needed
     assert certified(needed).passed
     assert not certified(int(needed * 0.85)).passed
 

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, GateRules, Run, Verdict
 from pbench_fixtures.gate.soundness import unrecordable
+from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.messages import gate_message, message
 from pbench_fixtures.reports.terminal import summary
 from tests.support.results import compared, gated, suite_of
 
@@ -56,17 +58,17 @@ def test_four_fifths_of_each_category_must_be_compared(accident, hit, verdict):
     suite = suite_of(RIGHT)
     found = gated(suite, befallen(suite, [accident] * hit), max_error_rate=0.4)
     assert found.verdict == verdict
-    assert "Left out: " in found.headline
+    assert "Left out: " in headline(found)
     if verdict == "no verdict":
-        assert f"In s/a, only {20 - hit} of the baseline's 20 items" in found.headline
-        assert "regress" not in found.headline.lower()
+        assert f"In s/a, only {20 - hit} of the baseline's 20 items" in headline(found)
+        assert "regress" not in headline(found).lower()
 
 
 def test_what_the_user_narrowed_or_added_stays_green():
     suite = suite_of(RIGHT)
     assert gated(suite, befallen(suite, ["deselected"] * 50)).verdict == "passed"
     half = suite_of({"a": [1] * 10, "b": [1] * 20})
-    assert gated(suite, half).headline.endswith("Left out: 30 unselected items.")
+    assert headline(gated(suite, half)).endswith("Left out: 30 unselected items.")
     assert gated(suite, half).verdict == gated(half, suite).verdict == "passed"
     # Two removed items of 20 do not weigh more because only two others were selected.
     assert gated(suite, befallen(suite, ["removed"] * 2 + ["deselected"] * 16)).passed
@@ -85,7 +87,7 @@ def test_a_critical_item_needs_a_score(accident):
     suite = replace(suite, results=(replace(suite.results[0], critical=True), *suite.results[1:]))
     found = gated(suite, befallen(suite, [accident]), max_error_rate=0.05)
     assert found.verdict == "no verdict"
-    assert "critical item" in found.headline
+    assert "critical item" in headline(found)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +103,7 @@ def test_a_critical_item_needs_a_score(accident):
 def test_a_small_category_may_flip_an_item_but_not_collapse(after, verdict):
     found = compared({"tiny": [1] * len(after), "big": [1] * 40}, {"tiny": after, "big": [1] * 40})
     assert found.verdict == verdict
-    assert ("too few to tell" in found.headline) == (verdict == "no verdict")
+    assert ("too few to tell" in headline(found)) == (verdict == "no verdict")
 
 
 def test_a_collapse_is_seen_beside_noise_and_on_few_pictures():
@@ -109,7 +111,7 @@ def test_a_collapse_is_seen_beside_noise_and_on_few_pictures():
     found = compared({"tiny": [1] * 4, "big": noisy[0]}, {"tiny": [0] * 4, "big": noisy[1]})
     assert verdicts(found) == {"s/tiny": "no verdict"}
     found = compared({"a": [1] * 4}, {"a": [0] * 4}, copies=20)
-    assert "s/a fell 100 points, but 80 items in 4 groups are too few to tell" in found.headline
+    assert "s/a fell 100 points, but 80 items in 4 groups are too few to tell" in headline(found)
 
 
 def test_no_alpha_and_no_number_of_categories_makes_failing_impossible():
@@ -123,7 +125,7 @@ def test_a_regression_stands_when_another_row_has_no_verdict():
     after = befallen(suite_of({"a": [1] * 20, "b": [0] * 40}), ["changed"] * 19)
     found = gated(suite_of(RIGHT), after)
     assert found.verdict == "regressed"
-    assert found.headline.startswith("REGRESSED: s/b fell 100 points")
+    assert headline(found).startswith("REGRESSED: s/b fell 100 points")
     assert verdicts(found)["s/a"] == "no verdict"
 
 
@@ -131,7 +133,7 @@ def test_a_drop_that_rests_on_unread_replies_is_no_regression_and_no_pass():
     suite = suite_of(RIGHT)
     found = gated(suite, befallen(suite, ["unread"] * 8))
     assert found.verdict == "no verdict"
-    assert "8 replies that the judge could not read" in found.headline
+    assert "8 replies that the judge could not read" in headline(found)
     assert not found.suites[0].categories[0].change.regressed
     worse = befallen(suite_of({"a": [0] * 20, "b": [1] * 40}), ["unread"] * 8)
     assert gated(suite, worse).verdict == "regressed"
@@ -162,7 +164,8 @@ def test_replies_without_answers_are_not_recorded_and_gate_nothing(reply):
     bad = replace(
         bad, results=tuple(r if r.score else replace(r, reply=reply) for r in bad.results)
     )
-    assert "40 of 60 replies gave no answer" in unrecordable(Run("m", (bad,), GateRules(), "m"))[0]
+    run = Run("m", (bad,), GateRules(), "m")
+    assert "40 of 60 replies gave no answer" in message(run, unrecordable(run)[0]).summary
     assert verdicts(gated(bad, good)) == {"s/overall": "no verdict"}
 
 
@@ -171,7 +174,7 @@ def test_a_baseline_that_scores_nothing_or_was_guessed_gates_no_model():
     assert unrecordable(Run("m", (zero,), GateRules(), "m"))
     assert gated(zero, good).verdict == "no verdict"
     guessed = replace(good, settings={"backend": "blind"})
-    assert "blind backend's guesses" in gated(guessed, good).headline
+    assert "blind backend's guesses" in headline(gated(guessed, good))
     assert gated(guessed, guessed).verdict == "passed"
 
 
@@ -204,8 +207,13 @@ def test_a_lost_item_shows_where_its_replies_differ():
         reply = Reply(f"The biggest word written in white on the sign is {word}.")
         return replace(suite, results=tuple(replace(r, reply=reply) for r in suite.results))
 
-    message = gated(saying("EXIT", 1), saying("EDIT", 0)).gates[0].message
-    assert '1 "... is EXIT." -> 0 "... is EDIT."' in message
+    found = gated(saying("EXIT", 1), saying("EDIT", 0))
+    assert '1 "... is EXIT." -> 0 "... is EDIT."' in gate_message(found.run, found.gates[0]).text
+
+
+def test_a_line_break_in_a_category_does_not_cut_the_headline_short():
+    found = gated(suite_of({"a\nb": [1] * 8}), suite_of({"a\nb": [0] * 8}))
+    assert headline(found).startswith("REGRESSED: s/a b fell 100 points")
 
 
 def test_a_change_on_fewer_items_than_the_score_says_so():

@@ -7,6 +7,7 @@ import pytest
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, GateRules, Verdict
+from pbench_fixtures.reports.phrases import causes
 from pbench_fixtures.scoring.repeats import combined
 from tests.reports.samples import (
     STATES,
@@ -95,13 +96,13 @@ def test_the_headline_is_whole_and_each_regression_has_its_cause(page, show):
         ]
 
     comparison = compared(side(False), side(True), rules=GateRules(loosened={"PB_ALPHA": "0.04"}))
-    first, second = (row.change.causes for row in comparison.suites[0].categories)
+    first, second = (list(causes(row.change)) for row in comparison.suites[0].categories)
     show(comparison)
     assert page.inner_text("h1").endswith("loosens the gate: PB_ALPHA=0.04.")
     assert page.inner_text(".cause") == " ".join(first)
     assert "language = de" in first[0]
     gate = page.locator(".gates li").nth(1)
-    assert gate.locator("p").all_inner_texts()[1:] == list(second)
+    assert gate.locator("p").all_inner_texts()[1:] == second
     gate.get_by_role("link", name="12 lost items").click()
     assert listed(page) == [f"q{n:02}" for n in range(3, 72, 6)]
 

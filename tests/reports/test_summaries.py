@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from pbench_fixtures.reports.artifacts import write_reports
+from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.markdown import summary_markdown
 from pbench_fixtures.reports.outcomes import entries
 from pbench_fixtures.reports.terminal import summary
@@ -42,7 +43,7 @@ def test_one_regression_among_many_categories_takes_a_few_lines():
 
 def test_a_regression_is_told_once_and_without_an_interval_that_seems_to_deny_it():
     comparison = results.compared({"a": [1] * 12}, {"a": [0.9] * 12})
-    assert comparison.headline.startswith("REGRESSED: s/a fell 10 points (p = 0.000")
+    assert headline(comparison).startswith("REGRESSED: s/a fell 10 points (p = 0.000")
     assert not any("overall" in text for text, _ in summary(comparison))
 
 

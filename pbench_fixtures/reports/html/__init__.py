@@ -11,14 +11,16 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup, escape
 
-from pbench_fixtures.core.comparison import Comparison, Row
+from pbench_fixtures.core.comparison import Comparison, RowSummary
 from pbench_fixtures.core.results import PERTURBATION
 from pbench_fixtures.core.text import count, one_line, printable
 from pbench_fixtures.core.version import __version__
 from pbench_fixtures.reports import findings, phrases
+from pbench_fixtures.reports.headline import grounds, headline
 from pbench_fixtures.reports.html import groups
 from pbench_fixtures.reports.html.gates import listed_gates
 from pbench_fixtures.reports.html.items import items_json
+from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
 
 _DATA_BYTES = 24_000_000
@@ -42,7 +44,7 @@ def report_html(
     environment.globals.update(
         phrases=phrases, count=count, one_line=one_line, span=_span, groups=groups
     )
-    environment.globals["PERTURBATION"] = PERTURBATION
+    environment.globals.update(PERTURBATION=PERTURBATION, suite_notes=suite_notes)
     environment.filters["flags"] = _flags
     encoded = [Markup(base64.b64encode(picture).decode()) for picture in pictures.values()]
     room = _DATA_BYTES - sum(map(len, encoded))
@@ -53,6 +55,9 @@ def report_html(
         run=comparison.run,
         suites=sorted(comparison.suites, key=lambda suite: suite.run.name not in regressed),
         version=__version__,
+        headline=headline(comparison),
+        grounds=grounds(comparison),
+        notes=list(run_notes(comparison)),
         gates=list(listed_gates(comparison)),
         unproven=list(findings.unproven_drops(comparison)),
         fallen_fields=[*filter(None, map(findings.fallen_fields, comparison.suites))],
@@ -89,7 +94,7 @@ def _flags(text: str) -> Markup:
     return Markup(re.sub(r"(?<!\S)--[a-z][\w=-]*", r"<code>\g<0></code>", escaped))
 
 
-def _span(rows: Sequence[Row]) -> float:
+def _span(rows: Sequence[RowSummary]) -> float:
     """How far the forest plot's axis reaches on each side of zero."""
     changes = [row.change for row in rows if row.change]
     reach = max((max(-change.low, change.high) for change in changes), default=0)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
-from pbench_fixtures.core.comparison import Comparison, Row, SuiteComparison
+from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteComparison
 from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.core.results import PERTURBATION, Result
 from pbench_fixtures.core.text import one_line
@@ -23,7 +23,7 @@ def address(suite: SuiteComparison, field: str | None = None, value: str | None 
     return urlencode(parts, safe="/:")
 
 
-def row_address(suite: SuiteComparison, row: Row) -> str:
+def row_address(suite: SuiteComparison, row: RowSummary) -> str:
     if row is suite.overall:
         return address(suite)
     fields = (field for field, rows in suite.slices.items() if any(row is each for each in rows))

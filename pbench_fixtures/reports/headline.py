@@ -1,0 +1,96 @@
+"""A run's verdict in words, with all that a reader must know before trusting it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from pbench_fixtures.core.comparison import Comparison, Gate, RunVerdict
+from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.reports.messages import Message, gate_message, message
+
+_NAMED = 3
+
+
+def headline(comparison: Comparison) -> str:
+    return f"{comparison.verdict.upper()}: {grounds(comparison)}"
+
+
+def grounds(comparison: Comparison) -> str:
+    """The verdict's cause, with what was left out and what loosened the gate."""
+    run, failed = comparison.run, comparison.passed is False
+    sentences = [_failure(comparison) if failed else _success(comparison)]
+    if failed and run.recording:
+        sentences.append(message(run, "not updated").summary)
+    if not run.recording and not run.shard and (left_out := ", ".join(_left_out(comparison))):
+        sentences.append(f"Left out: {left_out}.")
+    if loosened := [f"{name}={one_line(text)}" for name, text in run.rules.loosened.items()]:
+        sentences.append(f"The environment loosens the gate: {', '.join(loosened)}.")
+    return " ".join(sentences)
+
+
+def leading(comparison: Comparison, verdict: RunVerdict) -> list[Gate]:
+    """The gates that gave this verdict. A category says more than its suite's overall score."""
+
+    def says(gate: Gate) -> Message:
+        return gate_message(comparison.run, replace(gate, name=""))
+
+    own = [gate for gate in comparison.gates if gate.verdict == verdict]
+    others = [gate for gate in own if gate.row != OVERALL]
+    # In a suite of one category, the two say the same.
+    told = set(map(says, others))
+    return others + [gate for gate in own if gate.row == OVERALL and says(gate) not in told]
+
+
+def _failure(comparison: Comparison) -> str:
+    first, *others = leading(comparison, comparison.verdict)
+    # A category's name may hold a line break, and a headline is one line.
+    cause = " ".join(gate_message(comparison.run, first).summary.splitlines())
+    if not others or first.verdict != "regressed":
+        return cause
+    return f"{cause} Also: {_some([gate.name for gate in others])}."
+
+
+def _success(comparison: Comparison) -> str:
+    run = comparison.run
+    if run.shard:
+        return f"this is shard {run.shard.index}/{run.shard.count}. Run pbench merge."
+    if run.recording:
+        return f'Recorded baseline "{run.baseline}".'
+    if comparison.verdict == "not gated":
+        return "Measured only: the gate is off."
+    rules = f"{count(len(set(run.rules.require)), 'rule')} of --pb-require met"
+    if run.rules.mode == "off":
+        return f"{rules}. The gate against a baseline is off."
+    compared = count(sum(len(suite.before) for suite in comparison.suites), "item")
+    against = f'against baseline "{run.baseline}", on {compared}'
+    met = f", and {rules}" if run.rules.require else ""
+    if run.rules.mode == "certify":
+        return f"certified within {run.rules.tolerance:g} points {against}{met}."
+    partial = " of a partial run" if any(suite.partial for suite in run.suites) else ""
+    return f"no regression found {against}{partial}{met}."
+
+
+def _left_out(comparison: Comparison) -> Iterator[str]:
+    run, suites = comparison.run, comparison.suites
+    if run.rules.mode == "off" or run.faults or run.proofs:
+        return
+    for number, kind in (
+        (sum(suite.new for suite in suites), "new"),
+        (sum(suite.changed for suite in suites), "changed"),
+        (sum(suite.removed for suite in suites), "removed"),
+        (sum(len(suite.run.skipped) for suite in suites), "skipped"),
+        (sum(suite.unsampled for suite in suites), "unselected"),
+    ):
+        if number:
+            yield count(number, f"{kind} item")
+    if errors := sum(suite.overall.errors for suite in suites):
+        yield f"{count(errors, 'item')} with an error"
+    if run.not_run:
+        yield f"the baseline's {'suites' if run.not_run[1:] else 'suite'} {_some(run.not_run)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return ", ".join(one_line(name, 60) for name in names[:_NAMED]) + more

@@ -1,0 +1,62 @@
+"""What a reader should know about a run or a suite, though it decides nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pbench_fixtures.core.comparison import Comparison, SuiteComparison
+from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.reports.phrases import covered
+
+
+def suite_notes(suite: SuiteComparison) -> Iterator[str]:
+    yield from suite.run.notes
+    results, before = suite.run.results, suite.before
+    if any(len(before[r.id].repeats) != len(r.repeats) for r in results if r.id in before):
+        yield (
+            "The two sides have different numbers of repeats, so the test used only as many as "
+            "both have. Record and run with the same --pb-repeats."
+        )
+    if moved := sum(old.recorded not in (None, old.score) for old in before.values()):
+        yield (
+            f"The baseline's replies were scored again, by today's rubrics and judge. That moved "
+            f"{moved:,} of {count(len(before), 'score')}."
+        )
+    if unstable := [result.id for result in results if result.unstable]:
+        names = one_line(", ".join(unstable[:10]), 300) + (", ..." if unstable[10:] else "")
+        which = count(len(unstable), "unstable item")
+        yield f"{which}, whose repeats got different scores: {names}"
+    no_better = [row.name for row in suite.categories if not row.beats_blind]
+    if no_better and not suite.run.is_blind:
+        yield f"No better than the blind prior in: {', '.join(no_better)}."
+
+
+def run_notes(comparison: Comparison) -> Iterator[str]:
+    run, usage = comparison.run, comparison.usage
+    if run.proofs:
+        yield f"Stopped early, with a regression proven, after {covered(run) or 'all'}."
+    elif partial := covered(run):
+        yield f"Partial run: the gate covered only {partial}."
+    if usage.extra_calls:
+        items = sum(any(each.calls for each in r.reasks) for s in run.suites for r in s.results)
+        yield (
+            f"To settle a large drop, {count(items, 'item was', 'items were')} asked again, with "
+            f"{count(usage.extra_calls, 'extra call')}."
+        )
+    reasks = [each for s in run.suites for result in s.results for each in result.reasks]
+    if errors := [each.error for each in reasks if each.error]:
+        yield f"Asking again gave no score {count(len(errors), 'time')}: {one_line(errors[0], 300)}"
+    if usage.truncated:
+        cut = count(usage.truncated, "reply was", "replies were")
+        yield f"{cut} cut off at the token cap. If that cost answers, raise --pb-max-tokens."
+    for reason, replies in Counter(usage.other_finish_reasons).most_common(10):
+        yield (
+            f"{count(replies, 'reply', 'replies')} ended with the finish reason "
+            f'"{one_line(reason)}", which pbench does not know. It scored the text that came.'
+        )
+    if usage.undecided:
+        yield (
+            f"The judge could not read {count(usage.undecided, 'reply', 'replies')}, which scored "
+            "as wrong. --pb-judge=reader or --pb-judge=hybrid asks a model about those."
+        )
