@@ -20,12 +20,13 @@ from pbench_fixtures.gate.ranking import rank
 from pbench_fixtures.offline import acceptance, drift, output, shards, sizing, sources
 from pbench_fixtures.offline.corrections import corrected
 from pbench_fixtures.offline.logs.directions import refuse_unknown_names
-from pbench_fixtures.offline.logs.rows import Choices
+from pbench_fixtures.offline.logs.rows import LogOptions
 from pbench_fixtures.offline.pairing import against
 from pbench_fixtures.offline.sources import Source, open_source
 from pbench_fixtures.plugin.project import RULES, find_layout
 from pbench_fixtures.reports.artifacts import write_reports
 from pbench_fixtures.reports.candidates import candidates
+from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.terminal import summary
 from pbench_fixtures.store.history import read_history
 from pbench_fixtures.store.runs import read_run, read_run_baselines
@@ -38,7 +39,7 @@ def compare(args: Namespace) -> int:
         inputs = [place for label in (args.old, *args.new) for place in sources.places(label)]
         output.clear(folder, inputs)
 
-    choices = Choices(
+    choices = LogOptions(
         args.score,
         args.category,
         higher_is_better=tuple(args.higher_is_better),
@@ -112,8 +113,9 @@ def plan(args: Namespace) -> None:
 def _show_verdict(comparison: Comparison, artifacts: Path | None, verbose: bool) -> int:
     """Prints the failed gates and the summary, and returns the gate's exit code."""
     for each in comparison.gates:
-        if not each.passed and "\n" in each.message:
-            show([(f"gate[{each.name}]", "red"), (f"{each.message}\n", "")])
+        message = gate_message(comparison.run, each)
+        if not each.passed and message.details:
+            show([(f"gate[{each.name}]", "red"), (f"{message.text}\n", "")])
     show(summary(comparison, verbose=verbose))
     if artifacts:
         show([(f"Artifacts: {artifacts}", "")])
@@ -133,12 +135,12 @@ def _rules(args: Namespace, source: Source) -> GateRules:
 
 
 def _sides(
-    old_label: str, new_label: str, suites: list[str], choices: Choices
+    old_label: str, new_label: str, suites: list[str], choices: LogOptions
 ) -> tuple[Source, Source]:
     new = open_source(new_label, choices=choices, suites=suites)
     sighted = all(suite.sighted for suite in new.run.suites)
     old = open_source(old_label, sighted=sighted, choices=choices, suites=suites)
-    if choices != Choices() and not (old.is_log or new.is_log):
+    if choices != LogOptions() and not (old.is_log or new.is_log):
         raise UsageError(
             "--score, --category, --higher-is-better and --lower-is-better name a log's fields, "
             f"and neither {old_label} nor {new_label} is a log. Leave them out."

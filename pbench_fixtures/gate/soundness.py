@@ -57,7 +57,7 @@ def unrecordable(run: Run) -> list[Finding]:
 
 
 def cannot_gate(run: Run, suite: SuiteRun, baseline: SuiteRun) -> Unusable | None:
-    """A stored baseline's defect. Recording refuses these too, but a file may come from anywhere."""
+    """A stored baseline's defect. Recording refuses these, but a file may come from anywhere."""
     defect = unusable(baseline) or all_zero(baseline)
     is_a_model = provider_class(suite.settings.get("backend", "")).is_called
     if baseline.is_blind and is_a_model and "blind" not in run.baseline:

@@ -15,8 +15,9 @@ from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.soundness import all_zero, unrecordable, unsound, unusable
 from pbench_fixtures.offline.sources import is_name, named_folder
+from pbench_fixtures.reports.messages import defect, message
 from pbench_fixtures.reports.phrases import points
-from pbench_fixtures.scoring.rescoring import turns
+from pbench_fixtures.scoring.rescoring import same_replies
 from pbench_fixtures.store.baselines import (
     baseline_path,
     read_baseline,
@@ -37,7 +38,10 @@ def accept(folder: Path, baseline: str | None, mode: Mode = "replace") -> list[s
             "sample. Join the shards with pbench merge, and accept its folder."
         )
     check = unrecordable if mode in ("replace", "shrink") else unsound
-    if problems := check(run) or ([] if run.suites else ["It has no suites."]):
+    problems = [message(run, finding).text for finding in check(run)]
+    if not problems and not run.suites:
+        problems = ["It has no suites."]
+    if problems:
         if run.proofs:
             problems.append("Run it again without --pb-stop-early.")
         raise PbenchError("\n".join([f"{folder} cannot become a baseline.", *problems]))
@@ -86,7 +90,7 @@ def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
         path = baseline_path(target, suite.name, sighted=suite.sighted)
         old, copy = read_baseline(path), copies[suite.name]
         today = {each.id: each for each in copy.results}
-        if list(map(_replies, old.results)) != list(map(_replies, copy.results)):
+        if not _has_same_replies(old, copy):
             raise PbenchError(
                 f"{_shown(path)} does not have the replies that {folder} was compared with. "
                 "Run the gate against it again, and accept that run's scores."
@@ -105,8 +109,10 @@ def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
     return lines
 
 
-def _replies(result: Result) -> tuple[str, list[list[str]]]:
-    return result.id, [[turn.text for turn in turns(each)] for each in result.each_repeat]
+def _has_same_replies(old: SuiteRun, copy: SuiteRun) -> bool:
+    before, after = ([each for r in s.results for each in r.each_repeat] for s in (old, copy))
+    same_ids = [each.id for each in before] == [each.id for each in after]
+    return same_ids and all(map(same_replies, before, after))
 
 
 def _as_stored(result: Result) -> Result:
@@ -126,7 +132,7 @@ def _add_new(run: Run, target: Path) -> list[str]:
             continue
         together = replace(suite, results=old.results + new)
         if cause := unusable(replace(suite, results=new)) or all_zero(together):
-            raise PbenchError(f"The new items of {suite.name} could gate nothing: {cause}")
+            raise PbenchError(f"The new items of {suite.name} could gate nothing: {defect(cause)}")
         # Offline commands trust stored scores only if one judge made them all.
         judge = old.judge if old.judge == suite.judge else "several judges"
         whole = old.whole and suite.whole and not suite.partial

@@ -13,14 +13,14 @@ from pbench_fixtures.core.results import Run, Shard, SuiteRun
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.engine.groups import with_shown_groups
 from pbench_fixtures.engine.plan import ADAPTED, with_adaptations
-from pbench_fixtures.gate.soundness import covered
+from pbench_fixtures.reports.phrases import covered
 from pbench_fixtures.store.runs import read_run, read_run_baselines
 
 _MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
-class _Part:
+class _ShardRun:
     folder: Path
     run: Run
     shard: Shard
@@ -48,14 +48,14 @@ def merge(folders: Sequence[Path]) -> tuple[Run, dict[str, SuiteRun]]:
     return run, {name: _baseline(parts, name) for name in parts[0].baselines}
 
 
-def _read(folder: Path) -> _Part:
+def _read(folder: Path) -> _ShardRun:
     run = read_run(folder)
     if run.shard is None:
         raise UsageError(f"{folder} is a whole run, not a shard. Merge runs made with --pb-shard.")
-    return _Part(folder, run, run.shard, read_run_baselines(folder))
+    return _ShardRun(folder, run, run.shard, read_run_baselines(folder))
 
 
-def _refuse_mismatches(parts: Sequence[_Part]) -> None:
+def _refuse_mismatches(parts: Sequence[_ShardRun]) -> None:
     first = _identity(parts[0])
     for part in parts[1:]:
         other = _identity(part)
@@ -69,7 +69,7 @@ def _refuse_mismatches(parts: Sequence[_Part]) -> None:
                 )
 
 
-def _identity(part: _Part) -> dict[str, object]:
+def _identity(part: _ShardRun) -> dict[str, object]:
     """The most telling differences come first."""
     run = part.run
     found: dict[str, object] = {
@@ -90,7 +90,7 @@ def _identity(part: _Part) -> dict[str, object]:
     return found | {"the sample or the baseline's content": part.shard.plan}
 
 
-def _refuse_gaps(parts: Sequence[_Part]) -> None:
+def _refuse_gaps(parts: Sequence[_ShardRun]) -> None:
     total = parts[0].shard.count
     seen = Counter(part.shard.index for part in parts)
     if repeated := [part for part in parts if seen[part.shard.index] > 1]:
@@ -106,14 +106,14 @@ def _refuse_gaps(parts: Sequence[_Part]) -> None:
         )
 
 
-def _faults(part: _Part) -> Iterator[str]:
+def _faults(part: _ShardRun) -> Iterator[str]:
     name = f"Shard {part.shard.index}/{part.shard.count}"
     yield from (f"{name}: {fault}" for fault in part.run.faults)
     if not part.run.faults and any(suite.narrowed for suite in part.run.suites):
         yield f"{name} is partial: it covered only {covered(part.run)}. Run all of it."
 
 
-def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
+def _suite(parts: Sequence[_ShardRun], name: str) -> SuiteRun:
     pieces = [part.suite(name) for part in parts]
     results = sorted((r for piece in pieces for r in piece.results), key=lambda result: result.id)
     if twice := [item for item, times in Counter(r.id for r in results).items() if times > 1]:
@@ -132,7 +132,7 @@ def _suite(parts: Sequence[_Part], name: str) -> SuiteRun:
     )
 
 
-def _baseline(parts: Sequence[_Part], name: str) -> SuiteRun:
+def _baseline(parts: Sequence[_ShardRun], name: str) -> SuiteRun:
     """Only the shard that ran an item has scored the baseline's reply to it."""
     entries = {result.id: result for result in parts[0].baselines[name].results}
     for part in parts:

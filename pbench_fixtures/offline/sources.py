@@ -15,7 +15,7 @@ from pbench_fixtures.core.text import one_line
 from pbench_fixtures.offline.logs import read_log
 from pbench_fixtures.offline.logs.columns import field_names
 from pbench_fixtures.offline.logs.results import suite_name, suite_of
-from pbench_fixtures.offline.logs.rows import Choices
+from pbench_fixtures.offline.logs.rows import LogOptions
 from pbench_fixtures.store.baselines import read_baseline
 from pbench_fixtures.store.runs import RESULTS_FILE, RUN_FILE, read_run
 
@@ -63,7 +63,11 @@ def is_name(baseline: str) -> bool:
 
 
 def open_source(
-    label: str, *, sighted: bool = True, choices: Choices | None = None, suites: Sequence[str] = ()
+    label: str,
+    *,
+    sighted: bool = True,
+    choices: LogOptions | None = None,
+    suites: Sequence[str] = (),
 ) -> Source:
     """`sighted` chooses between the two sets of files that a baseline's folder can hold.
 
@@ -79,7 +83,7 @@ def open_source(
     if is_log:
         logs = [read_log(file) for file in files]
         chosen = [log for log in logs if suite_name(log) in suites] or logs
-        found = [suite_of(log, choices or Choices()) for log in chosen]
+        found = [suite_of(log, choices or LogOptions()) for log in chosen]
         fields = frozenset(name for log in logs for name in (*field_names(log), *log.aliases))
     else:
         found = [read_baseline(file) for file in files]

@@ -8,7 +8,7 @@ import pytest
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules
 from pbench_fixtures.gate.compare import compare
-from pbench_fixtures.offline.logs.rows import Choices
+from pbench_fixtures.offline.logs.rows import LogOptions
 from pbench_fixtures.offline.pairing import against
 from pbench_fixtures.offline.sources import open_source
 from tests.commands import logs
@@ -41,7 +41,7 @@ def regressed():
 
 
 def results(log, **choices):
-    (found,) = open_source(log, choices=Choices(**choices)).run.suites
+    (found,) = open_source(log, choices=LogOptions(**choices)).run.suites
     return {each.id: each for each in found.results}
 
 
@@ -52,7 +52,7 @@ def scores(log, **choices):
 
 def verdict(old, new, **choices):
     """As the command gives it, without the time that it takes to find a project."""
-    sides = (open_source(log, choices=Choices(**choices)) for log in (old, new))
+    sides = (open_source(log, choices=LogOptions(**choices)) for log in (old, new))
     return compare(*against(*sides, GateRules())).verdict
 
 

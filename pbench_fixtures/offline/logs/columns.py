@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.offline.logs.directions import is_higher_better
-from pbench_fixtures.offline.logs.rows import Choices, Log
+from pbench_fixtures.offline.logs.rows import Log, LogOptions
 from pbench_fixtures.tables.records import field_name
 
 # In order of preference.
@@ -15,7 +15,7 @@ _CATEGORIES = ("category", "l2_category", "sub_task", "question_type", "subject"
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
-def score_fields(log: Log, choices: Choices) -> list[str]:
+def score_fields(log: Log, choices: LogOptions) -> list[str]:
     """One field, or several that never disagree on an item, as MME's two halves do not."""
     names = field_names(log)
     if chosen := choices.score:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.offline.logs.rows import SCORES, Choices, Log
+from pbench_fixtures.offline.logs.rows import SCORES, Log, LogOptions
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import field_name
 
@@ -28,7 +28,7 @@ _FAULT = re.compile(
 )
 
 
-def is_higher_better(log: Log, field: str, chosen: Choices) -> bool | None:
+def is_higher_better(log: Log, field: str, chosen: LogOptions) -> bool | None:
     """By the user's word, or else the harness's, or else a name that leaves no doubt."""
     names = {field, _metric(field)}
     for named, higher in ((chosen.higher_is_better, True), (chosen.lower_is_better, False)):
@@ -44,7 +44,7 @@ def is_higher_better(log: Log, field: str, chosen: Choices) -> bool | None:
     return True if is_known else None
 
 
-def lower_fields(log: Log, fields: Sequence[str], chosen: Choices) -> set[str]:
+def lower_fields(log: Log, fields: Sequence[str], chosen: LogOptions) -> set[str]:
     """Those of `fields` in which lower is better. Raises if that is not known of one."""
     higher = {field: is_higher_better(log, field, chosen) for field in fields}
     if unknown := [field for field in fields if higher[field] is None]:
@@ -58,7 +58,7 @@ def lower_fields(log: Log, fields: Sequence[str], chosen: Choices) -> set[str]:
     return {field for field in fields if not higher[field]}
 
 
-def refuse_unknown_names(chosen: Choices, fields: Iterable[str]) -> None:
+def refuse_unknown_names(chosen: LogOptions, fields: Iterable[str]) -> None:
     """A misspelt name would leave its score read the wrong way round."""
     known = {name for field in fields for name in (field, _metric(field))}
     higher, lower = (

@@ -10,14 +10,14 @@ from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.engine.groups import with_shown_groups
 from pbench_fixtures.offline.logs.columns import short_name
-from pbench_fixtures.offline.logs.rows import Row, item_id, texts
+from pbench_fixtures.offline.logs.rows import LogRow, item_id, texts
 
 _IMAGES = ("input_media", "image_id", "image_path", "image")
 FIELDS = (*_IMAGES, "g_index")
 _ROTATION_STEP = 1_000_000
 
 
-def links(rows: Sequence[Row]) -> dict[str, tuple[str, ...]]:
+def links(rows: Sequence[LogRow]) -> dict[str, tuple[str, ...]]:
     """By id, a digest of each thing that an item may share with others."""
     names = dict.fromkeys(name for row in rows for name in row.fields)
     images = [name for image in _IMAGES for name in names if short_name(name) == image]
@@ -35,7 +35,7 @@ def links(rows: Sequence[Row]) -> dict[str, tuple[str, ...]]:
     return found
 
 
-def _original(row: Row, indexes: Sequence[str]) -> tuple[str, ...]:
+def _original(row: LogRow, indexes: Sequence[str]) -> tuple[str, ...]:
     """Equal for the copies of a question whose options MMBench rotated."""
     if index := row.value(indexes):
         return ("g_index", item_id(index))

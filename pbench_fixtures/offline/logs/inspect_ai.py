@@ -14,7 +14,7 @@ from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import UsageError, described
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.offline.logs.rows import Log, Row, amount, flattened, text, tokens
+from pbench_fixtures.offline.logs.rows import Log, LogRow, amount, flattened, text, tokens
 from pbench_fixtures.tables.records import field_name
 from pbench_fixtures.tables.values import Value, from_python
 
@@ -71,7 +71,7 @@ def _read_archive(path: Path) -> Log:
 
 
 def _log(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) -> Log:
-    rows: list[Row] = []
+    rows: list[LogRow] = []
     metrics: dict[str, str] = {}
     graded = set(_BUILT_IN)
     for sample in samples:
@@ -87,7 +87,9 @@ def _log(path: Path, header: dict[str, Any], samples: Iterable[dict[str, Any]]) 
     epochs = spec.get("config", {}).get("epochs") or max(row.epoch for row in rows)
     logged = {(row.id, row.epoch) for row in rows}
     rows += [
-        Row("", id, {}, error=f'The sample is not in the log, whose status is "{status}".', epoch=n)
+        LogRow(
+            "", id, {}, error=f'The sample is not in the log, whose status is "{status}".', epoch=n
+        )
         for id in map(_text, spec["dataset"].get("sample_ids") or [])
         for n in range(1, epochs + 1)
         if (id, n) not in logged
@@ -135,7 +137,7 @@ def _numbers(values: dict[str, Any]) -> dict[str, str]:
     return {name: _GRADES.get(value, value) for name, value in _flat(values).items()}
 
 
-def _row(sample: dict[str, Any], fields: dict[str, str]) -> Row:
+def _row(sample: dict[str, Any], fields: dict[str, str]) -> LogRow:
     id, epoch = _text(sample["id"]), int(sample.get("epoch", 1))
     output, asked = sample.get("output") or {}, sample.get("input")
     if isinstance(asked, list):
@@ -152,7 +154,7 @@ def _row(sample: dict[str, Any], fields: dict[str, str]) -> Row:
         )
     if sample.get("limit"):
         reply = replace(reply or Reply(""), finish="truncated")
-    return Row(
+    return LogRow(
         f"sample {one_line(id)}, epoch {epoch}",
         id,
         fields,

@@ -14,10 +14,9 @@ from typing import TypeAlias
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.core.text import count
-from pbench_fixtures.offline.logs.categories import folded
 from pbench_fixtures.offline.logs.groups import grouped
 from pbench_fixtures.offline.logs.matching import lacked_judge, unmatched_as_errors
-from pbench_fixtures.offline.logs.results import UNNAMED
+from pbench_fixtures.offline.logs.results import UNNAMED, respelled
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY
 from pbench_fixtures.tables.cells import quoted
 
@@ -43,7 +42,7 @@ def joined(
     """Both, such that the items which are the same pair, each with the score that it came with."""
     if lacked_judge(new, old):
         new = unmatched_as_errors(new)
-    stored = {result.id: result for result in _regrouped(old, folded(old.results, new.results))}
+    stored = {each.id: each for each in _regrouped(old, respelled(old.results, new.results))}
     shared = [(stored[result.id], result) for result in new.results if result.id in stored]
     if not shared:
         raise _different(labels, "they share no id")

@@ -11,7 +11,7 @@ from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.offline.logs.rows import (
     SCORES,
     Log,
-    Row,
+    LogRow,
     first,
     flattened,
     item_id,
@@ -61,7 +61,7 @@ def _scores(fields: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
             yield from [(name, value[key]) for key in SCORES if key in value][:1]
 
 
-def _row(record: Record, extra: Mapping[str, Value]) -> Row:
+def _row(record: Record, extra: Mapping[str, Value]) -> LogRow:
     fields = record.fields
     doc, counts = fields.get("doc"), fields.get("token_counts")
     used = counts[0] if isinstance(counts, list) and counts else None
@@ -75,7 +75,7 @@ def _row(record: Record, extra: Mapping[str, Value]) -> Row:
     )
     objects = {name: value for name, value in fields.items() if isinstance(value, dict)}
     objects.pop("arguments", None)
-    return Row(
+    return LogRow(
         record.place,
         item_id(fields.get("doc_id")),
         flattened(objects) | flattened(extra),

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from pbench_fixtures.core.results import Result, SuiteRun, by_category
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.offline.logs.rows import Log, Row
+from pbench_fixtures.offline.logs.rows import Log, LogRow
 
 UNMATCHED = "exact matching found no option in the reply"
 """The reason of such a row's verdict."""
@@ -27,7 +27,7 @@ def failure(note: str) -> str | None:
     return None
 
 
-def is_unmatched(row: Row) -> bool:
+def is_unmatched(row: LogRow) -> bool:
     return _NO_JUDGE in row.note
 
 
@@ -40,7 +40,7 @@ def settings(log: Log) -> dict[str, str]:
     return {_SETTING: "exact"} if "exact_matching" in log.path.name else {}
 
 
-def _was_judged(row: Row) -> bool:
+def _was_judged(row: LogRow) -> bool:
     """Without a judge, the note repeats the reply. With one, it has the judge's words."""
     if _JUDGED_ROTATION.match(row.note.removeprefix("Failed in ")):
         return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -13,11 +13,11 @@ from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import OVERALL, Rubric
 from pbench_fixtures.core.results import LOGGED, Check, Result, SuiteRun, Verdict
 from pbench_fixtures.offline.logs import columns, groups, matching
-from pbench_fixtures.offline.logs.categories import folded
 from pbench_fixtures.offline.logs.columns import as_score, short_name
 from pbench_fixtures.offline.logs.directions import lower_fields
 from pbench_fixtures.offline.logs.outages import empty_as_errors
-from pbench_fixtures.offline.logs.rows import INVERTED, SCORES, Choices, Log, Row, texts
+from pbench_fixtures.offline.logs.rows import INVERTED, SCORES, Log, LogOptions, LogRow, texts
+from pbench_fixtures.suites.user.loading import usual_spellings
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Problems
@@ -38,7 +38,7 @@ class _Fields:
     categories: Sequence[str]
     slices: Sequence[str]
 
-    def score(self, row: Row) -> float | None:
+    def score(self, row: LogRow) -> float | None:
         """From 0 to 1, where higher is better."""
         name = next((name for name in self.scores if row.fields.get(name)), "")
         value = as_score(row.fields.get(name, ""))
@@ -52,7 +52,7 @@ def suite_name(log: Log) -> str:
     return re.sub(r"[^\w.-]+", "-", log.task).strip("-.")[:100] or UNNAMED
 
 
-def suite_of(log: Log, chosen: Choices) -> SuiteRun:
+def suite_of(log: Log, chosen: LogOptions) -> SuiteRun:
     scores = columns.score_fields(log, chosen)
     categories = columns.category_fields(log, chosen.category)
     rows = log.rows
@@ -66,7 +66,7 @@ def suite_of(log: Log, chosen: Choices) -> SuiteRun:
     named = ", ".join(fields.prefix(score) + score for score in sorted(scores))
     suite = SuiteRun(
         suite_name(log),
-        groups.grouped(folded(results), groups.links(firsts)),
+        groups.grouped(respelled(results), groups.links(firsts)),
         ({"model": log.model} if log.model else {}) | matching.settings(log),
         f"{LOGGED}{log.harness} as {named}",
         planned=len(results),
@@ -76,10 +76,18 @@ def suite_of(log: Log, chosen: Choices) -> SuiteRun:
     return empty_as_errors(suite)
 
 
-def _by_id(log: Log, rows: Sequence[Row], scores: Sequence[str]) -> dict[str, list[Row]]:
+def respelled(results: Sequence[Result], like: Sequence[Result] = ()) -> tuple[Result, ...]:
+    """Each category under its usual spelling, which is that in `like` where it has one."""
+    uses = Counter(each.category for each in results)
+    uses.update({each.category: len(results) + 1 for each in like})
+    usual = usual_spellings(uses)
+    return tuple(replace(each, category=usual[each.category]) for each in results)
+
+
+def _by_id(log: Log, rows: Sequence[LogRow], scores: Sequence[str]) -> dict[str, list[LogRow]]:
     """Each item's epochs. Raises on every row that cannot be used."""
     problems = Problems(log.path)
-    items: defaultdict[str, list[Row]] = defaultdict(list)
+    items: defaultdict[str, list[LogRow]] = defaultdict(list)
     for row in rows:
         if not row.id:
             problems.add(row.place, "has no id. Give each row the id of its item")
@@ -101,7 +109,7 @@ def _by_id(log: Log, rows: Sequence[Row], scores: Sequence[str]) -> dict[str, li
     return items
 
 
-def _slices(rows: Sequence[Row], taken: set[str]) -> list[str]:
+def _slices(rows: Sequence[LogRow], taken: set[str]) -> list[str]:
     """The fields that divide the items into sets. One letter is an option."""
     values: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -117,7 +125,7 @@ def _slices(rows: Sequence[Row], taken: set[str]) -> list[str]:
     ]
 
 
-def _result(suite: str, epochs: Sequence[Row], fields: _Fields) -> Result:
+def _result(suite: str, epochs: Sequence[LogRow], fields: _Fields) -> Result:
     row = epochs[0]
     category = row.value(fields.categories) or DEFAULT_CATEGORY
     # Harnesses write the same reference as "['7']", " 7" and 7.0.
@@ -140,14 +148,20 @@ def _result(suite: str, epochs: Sequence[Row], fields: _Fields) -> Result:
         return replace(result, error=f"The log has no {quoted(fields.scores[0])} for it.")
     score = fmean(values)
     # As a Must-Right check, so that --pb-gate=items sees an item that is no longer right.
-    rubric = Rubric("answer", (row.reference,)) if row.reference else None
+    rubric = Rubric("answer", (_unlisted(row.reference),)) if row.reference else None
     reason = matching.UNMATCHED if matching.is_unmatched(row) else f"the log scores it {score:.3g}"
     verdict = Verdict(score == 1, reason)
     reply = epochs[values.index(min(values))].reply
     return replace(result, reply=reply, score=score, must_right=(Check(verdict, rubric),))
 
 
-def _failure(row: Row) -> str | None:
+def _unlisted(reference: str) -> str:
+    """A reference that the log writes as a list of one, without its brackets."""
+    values = texts(reference)
+    return values[0] if len(values) == 1 else reference
+
+
+def _failure(row: LogRow) -> str | None:
     if row.reply and not row.error and is_failed_call(row.reply.text, texts(row.reference)):
         return row.reply.text
     return row.error
@@ -163,5 +177,5 @@ def _note(fields: _Fields) -> str:
     return f"The scores are {' and '.join(scores)}, and {divided}."
 
 
-def _has(row: Row, names: Sequence[str]) -> bool:
+def _has(row: LogRow, names: Sequence[str]) -> bool:
     return any(name in row.fields for name in names)

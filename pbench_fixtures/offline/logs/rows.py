@@ -20,7 +20,7 @@ INVERTED = "1 minus "
 
 
 @dataclass(frozen=True)
-class Choices:
+class LogOptions:
     """What the user said about the logs' fields."""
 
     score: str | None = None
@@ -32,7 +32,7 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Row:
+class LogRow:
     place: str
     id: str
     fields: Mapping[str, str]
@@ -54,7 +54,7 @@ class Row:
 class Log:
     path: Path
     harness: str
-    rows: Sequence[Row]
+    rows: Sequence[LogRow]
     metrics: Sequence[str]
     """The fields that the harness marks as scores."""
     task: str = ""

@@ -14,7 +14,7 @@ from pbench_fixtures.offline.logs import matching, vqa
 from pbench_fixtures.offline.logs.rows import (
     SCORES,
     Log,
-    Row,
+    LogRow,
     amount,
     first,
     flattened,
@@ -53,7 +53,7 @@ def read(path: Path, records: Sequence[Record]) -> Log:
     return vqa.with_scores(log, records) if "eval_match" in columns and not metrics else log
 
 
-def _row(record: Record, key: str) -> Row:
+def _row(record: Record, key: str) -> LogRow:
     fields = record.fields
     said, reason = first(fields, _REPLIES), first(fields, _FINISHES)
     finish, error, reply = finish_of(reason), recorded_error(fields), None
@@ -68,7 +68,7 @@ def _row(record: Record, key: str) -> Row:
             tokens(fields.get("output_tokens")),
             amount(fields.get("seconds")),
         )
-    return Row(
+    return LogRow(
         record.place,
         item_id(fields.get(key)),
         {name: value for name, value in flattened(fields).items() if name not in _OWN_FIELDS},
