@@ -233,7 +233,7 @@ def test_any_decision_can_be_undone_and_the_last_screen_lists_unsaved_edits(draf
     expect(tab.get_by_role("heading", name="1 entry has edits that are not saved")).to_be_visible()
     expect(tab.locator("#unsaved li")).to_contain_text([f"{WINDOW}Rejected. Edited: category."])
     assert drafted.entries[WINDOW]["category"] == "interface"
-    assert "status: confirmed # look again" in drafted.draft_file.read_text()
+    assert "status: confirmed  # look again" in drafted.draft_file.read_text()
 
     choose(tab, "All")
     for name, category in [(CHART, "sales"), (WINDOW, "apps"), (RECEIPT, "document")]:

@@ -4,8 +4,9 @@ from importlib import resources
 
 import pytest
 
-from pbench_fixtures.core.results import Result, SuiteRun
-from pbench_fixtures.suites import standing
+from pbench_fixtures.core.results import Result, Run, SuiteRun
+from pbench_fixtures.core.settings import GateRules
+from pbench_fixtures.gate.compare import compare
 from tests.hub.rows import CATEGORIES, DOMAINS
 
 QUICK = {"backend": "api", "max_tokens": "512", "max_image_side": "1024", "prompt": "built-in 1"}
@@ -18,6 +19,10 @@ def run(name, scores, each=12, **settings):
         for n in range(each)
     )
     return SuiteRun(name, results, QUICK | settings, "rule 1", len(results), builtin=True)
+
+
+def standing(suite):
+    return compare(Run("m", (suite,), GateRules(), "m"), {}).suites[0].standing
 
 
 def table(name):

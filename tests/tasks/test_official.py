@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pbench_fixtures.core.results import Result, SuiteRun
-from pbench_fixtures.suites import official_figures
+from pbench_fixtures.core.results import Result, Run, SuiteRun
+from pbench_fixtures.core.settings import GateRules
+from pbench_fixtures.gate.compare import compare
 from pbench_fixtures.suites.perception_test.metrics import score_task
 from pbench_fixtures.suites.perception_test.metrics.localisation import PooledPrecision
 from tests.tasks.test_metrics import actions, found
@@ -22,6 +23,10 @@ def run_of(*videos, name=NAME):
             Result(name, f"v{number}", "actions", f"v{number}", "", score=score, measures=measures)
         )
     return SuiteRun(name, tuple(results), {}, "rule", len(results), builtin=True)
+
+
+def official_figures(suite):
+    return compare(Run("m", (suite,), GateRules(), "m"), {}).suites[0].official
 
 
 def figures(run):
