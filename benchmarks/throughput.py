@@ -1,6 +1,6 @@
 """Wall time and peak memory of whole runs against a loopback endpoint.
 
-python benchmarks/throughput.py [peers] [resized] [sample] [scale] [faults] [start-up]
+python benchmarks/throughput.py [peers] [resized] [sample] [cpu] [scale] [faults] [start-up]
 
 It keeps a 1.4 GB data file and an environment with Inspect AI in .pbench/benchmarks.
 """
@@ -42,6 +42,8 @@ class Measured(NamedTuple):
     seconds: float
     megabytes: float
     """Of the largest process."""
+    cpu_seconds: float
+    """Of all its processes."""
 
 
 @contextmanager
@@ -81,7 +83,9 @@ def measure(name, command, url="", calls=None, code=0):
         together = []
         threading.Thread(target=watch_memory, args=(process.pid, together), daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
-    found = Measured(time.monotonic() - started, usage.ru_maxrss / 1024)
+    found = Measured(
+        time.monotonic() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime
+    )
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != code or (calls and calls_to(url) - before != calls):
         sys.exit(f"{name} did not do its work. See {log.name}")
@@ -165,6 +169,23 @@ def small_suite(items):
     return f"--pb-suite=small{items}.jsonl", f"--pb-concurrency={CONCURRENCY}"
 
 
+def cpu():
+    items = 10_000
+    options = small_suite(items)
+    (PROJECT / "empty.py").write_text(
+        f"import pytest\n\n@pytest.mark.parametrize('n', range({items}))\ndef test_it(n): pass\n"
+    )
+    alone = [sys.executable, "-m", "pytest", "empty.py", "-p", "no:pbench_fixtures.plugin"]
+    with endpoint(0) as url:
+        pbench("", url, *options, "--snapshot-update", calls=items)
+        rounds = [
+            (pbench("", url, *options, calls=items).cpu_seconds, measure("", alone).cpu_seconds)
+            for _ in range(ROUNDS)
+        ]
+    for gated, empty in rounds:
+        print(f"CPU: {gated:.1f} s gated, {empty:.1f} s for empty tests: {gated / empty:.2f}")
+
+
 def scale():
     each = {}
     with endpoint(0) as url:
@@ -208,17 +229,19 @@ def faults():
 def start_up():
     (PROJECT / "test_other.py").write_text("def test_other(): assert 1 + 1 == 2\n")
     command = [sys.executable, "-m", "pytest", "test_other.py"]
-    extra = [
-        measure("", command).seconds
-        - measure("", [*command, "-p", "no:pbench_fixtures.plugin"]).seconds
-        for _ in range(30)
-    ]
+    without = [*command, "-p", "no:pbench_fixtures.plugin"]
+    extra = []
+    for turn in range(60):
+        # Each goes first half the time, because the second of two runs finds warmer caches.
+        order = (command, without) if turn % 2 else (without, command)
+        first, second = (measure("", each).seconds for each in order)
+        extra.append(first - second if turn % 2 else second - first)
     (PROJECT / "test_other.py").unlink()
-    print(f"Added to an unrelated run, median of 30: {1000 * statistics.median(extra):.0f} ms")
+    print(f"Added to an unrelated run, median of 60: {1000 * statistics.median(extra):.0f} ms")
 
 
 if __name__ == "__main__":
-    parts = (peers, resized, sample, scale, faults, start_up)
+    parts = (peers, resized, sample, cpu, scale, faults, start_up)
     by_name = {part.__name__.replace("_", "-"): part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=[*by_name, []])

@@ -27,7 +27,7 @@ class Source(Protocol):
     def open(self) -> BinaryIO: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FileSource:
     path: Path
 
@@ -43,7 +43,7 @@ class BytesSource:
         return io.BytesIO(self.data)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Media:
     kind: Literal["image", "video"]
     name: str

@@ -22,7 +22,7 @@ COMPUTED_SLICES = frozenset({"answer type", "image count", "resolution"})
 """Those that pbench adds to a suite's own."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Verdict:
     passed: bool
     reason: str = ""
@@ -72,7 +72,7 @@ class Judge(Protocol):
         """One verdict per rubric, or a `PbenchError`. Called from several threads."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Check:
     """A rubric with its verdict."""
 
@@ -91,7 +91,7 @@ class Check:
         return self.rubric.key if self.rubric else self.rubric_key
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Turn:
     """The reply to a question that a Python test asked after its first."""
 
@@ -101,7 +101,7 @@ class Turn:
     coordinates: Coordinates | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Reask:
     """One more try at an item, made to settle a large drop. It is no part of the item's score."""
 
@@ -115,7 +115,7 @@ class Reask:
     """Why it has no score."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Result:
     suite: str
     id: str

@@ -1,7 +1,7 @@
 """Which earlier replies `--pb-resume` may reuse: those of the latest attempt, and no others.
 
 An older attempt may have been answered by another checkpoint. A run that ends while it loads its
-suites is an attempt too, though it is not yet known at what, so it leaves a placeholder.
+suites is an attempt too, though it is not yet known at what, so it leaves a pending one.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.store.journal import FILE, Journal
 
 
-class Placeholder:
+class PendingAttempt:
     """Until it is withdrawn, no earlier attempt with this model and shard can be resumed."""
 
     def __init__(self, settings: Settings) -> None:

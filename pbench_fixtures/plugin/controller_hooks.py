@@ -17,7 +17,7 @@ from pbench_fixtures.plugin import flags, scope
 from pbench_fixtures.store.earlier import EarlierVerdict
 
 if TYPE_CHECKING:
-    from pbench_fixtures.engine.resumption import Placeholder
+    from pbench_fixtures.engine.resumption import PendingAttempt
     from pbench_fixtures.plugin.controller import Controller
 
 _WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -32,7 +32,7 @@ class ControllerHooks:
         self._all_started = threading.Event()
         self._lock = threading.Lock()
         self._controller: Controller | None = None
-        self._placeholder: Placeholder | None = None
+        self._pending_attempt: PendingAttempt | None = None
         self._earlier = EarlierVerdict()
         self._collection_failed = False
         kinds = [spec.partition("//")[0] for spec in config.getoption("tx", None) or ()]
@@ -56,7 +56,7 @@ class ControllerHooks:
         if flags.is_about_a_model(self._config):
             from pbench_fixtures.plugin.startup import open_run
 
-            self._placeholder = open_run(self._config, self._earlier)
+            self._pending_attempt = open_run(self._config, self._earlier)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         self._collection_failed |= report.failed
@@ -67,10 +67,10 @@ class ControllerHooks:
         # A second Ctrl-C arrives here as an exception, with a status of 0.
         ended_well = exitstatus in _WELL and sys.exception() is None
         # Either the run has an attempt of its own by now, or it never meant to ask the model.
-        if self._placeholder and (
+        if self._pending_attempt and (
             ended_well or (self._controller and self._controller.has_started)
         ):
-            self._placeholder.withdraw()
+            self._pending_attempt.withdraw()
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:

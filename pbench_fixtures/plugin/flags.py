@@ -130,14 +130,21 @@ def resume_command(config: pytest.Config) -> str:
 
 
 def _value(config: pytest.Config, option: Option) -> OptionValue | None:
+    typed = config.getoption(option.key)
+    if typed is None and not os.environ.get(option.variable) and _is_unset(config, option):
+        return None  # As in every run of an unrelated project, which is spared the import.
     from pbench_fixtures.config.values import from_environment, option_value
 
     here = config.invocation_params.dir
     return (
-        option_value(config.getoption(option.key), option.flag, here)
+        option_value(typed, option.flag, here)
         or from_environment(option, here)
         or _in_ini(config, option)
     )
+
+
+def _is_unset(config: pytest.Config, option: Option) -> bool:
+    return config.getini(option.key) in (None, "", [])
 
 
 def _in_ini(config: pytest.Config, option: Option) -> OptionValue | None:

@@ -9,18 +9,18 @@ import pytest
 
 from pbench_fixtures.core.errors import OverwriteError, PbenchError
 from pbench_fixtures.core.text import printable
-from pbench_fixtures.engine.resumption import Placeholder
+from pbench_fixtures.engine.resumption import PendingAttempt
 from pbench_fixtures.plugin import flags
 from pbench_fixtures.store.earlier import EarlierVerdict
 
 
-def open_run(config: pytest.Config, earlier: EarlierVerdict) -> Placeholder | None:
+def open_run(config: pytest.Config, earlier: EarlierVerdict) -> PendingAttempt | None:
     """Refuses bad options before any worker is started, and sets aside what earlier runs left."""
     try:
         settings = flags.read_settings(config)
         if settings.out and flags.is_typed(config):
             earlier.set_aside(settings.out)
-        return Placeholder(settings)
+        return PendingAttempt(settings)
     except (PbenchError, OSError) as error:
         if not flags.is_typed(config):
             return None  # It matters only if a perception test turns up, and is raised again then.

@@ -194,6 +194,7 @@ class Worker:
         setattr(report, outcomes.KEY, (*recorder.blank.key, self._repeat))
         outcomes.annotate(item, report, call, scored, rules)
         if call.when == "teardown":
+            assert isinstance(item, pytest.Function)
             setattr(report, outcomes.SAW_A_REPLY, _may_have_seen_a_reply(item, recorder))
             self._finished.append((recorder.blank.key, self._repeat))
         return report
@@ -306,9 +307,10 @@ def _takes_request(function: Callable[..., object]) -> bool:
     return "request" in inspect.signature(function).parameters
 
 
-def _may_have_seen_a_reply(test: pytest.Item, recorder: Recorder) -> bool:
+def _may_have_seen_a_reply(test: pytest.Function, recorder: Recorder) -> bool:
     """An application, or a test without the `model` fixture, gets replies out of pbench's sight."""
-    asks_elsewhere = "model" not in getattr(test, "fixturenames", ())
+    is_ours = test.function.__module__.startswith(_OURS)
+    asks_elsewhere = not is_ours and "model" not in test.fixturenames
     if recorder.blank.application or not recorder.is_empty:
         return True
     return asks_elsewhere and not _may_be_skipped(test)

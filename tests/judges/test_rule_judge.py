@@ -12,6 +12,7 @@ import pbench_fixtures
 from pbench_fixtures.audit.agreement import judge_examples, read_examples, tallies
 from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.results import Case
+from pbench_fixtures.scoring import rules
 from pbench_fixtures.scoring.rules import RuleJudge, answer_type
 from tests.judges.cases import RIGHT, outcome
 
@@ -113,3 +114,17 @@ def test_agreement_on_real_replies(real_data, file, limits):
     for kind, (agreement, false_credits) in limits.items():
         assert found[kind].agreed / found[kind].judged >= agreement
         assert found[kind].false_credits <= false_credits
+
+
+@given(
+    question=st.sampled_from(
+        ["How many?", "Is it 3 or 5?", "What percent of 100?", "Price in $?", "Yes or no: 1?", ""]
+    ),
+    prefix=st.sampled_from(["", "Answer: "]),
+    given=st.sampled_from([0, 1, 3, 5, 50, 100, 999]),
+    reference=st.sampled_from([0, 1, 3, 5, 50, 100, 999]),
+)
+def test_a_bare_integer_is_judged_as_parsing_would(question, prefix, given, reference):
+    case = Case(question, (), f"{prefix}{given}", (Rubric("answer", (str(reference),)),))
+    parsed = rules._judge(case, rules.ReplyText(case.reply), case.rubrics[0])
+    assert RuleJudge().judge(case) == (parsed,)

@@ -1,5 +1,6 @@
 """The rule judge: free, offline and deterministic. Where it would have to guess, it says so."""
 
+import re
 from functools import cache, lru_cache
 from importlib import resources
 
@@ -23,6 +24,7 @@ __all__ = ["RuleJudge", "answer_type"]
 
 # A short answer is at the start or the end of a reply. Only a loop puts this much in between.
 _ENDS = 16_000
+_BARE_INTEGER = re.compile(r"(?:Answer: )?(0|[1-9][0-9]{0,2})")
 # Each is read for the model's reply, for the blind prior's and for its answer type.
 _question = lru_cache(maxsize=16)(Question)
 
@@ -36,8 +38,11 @@ class RuleJudge:
         text = without_reasoning(case.reply)
         if not text:
             return (Verdict(False, "no answer"),) * len(case.rubrics)
-        reply = ReplyText(text)
-        return tuple(_judge(case, reply, rubric) for rubric in case.rubrics)
+        reply = cache(lambda: ReplyText(text))
+        return tuple(
+            _judge_bare_integer(case, text, rubric) or _judge(case, reply(), rubric)
+            for rubric in case.rubrics
+        )
 
 
 def answer_type(item: Item) -> str:
@@ -66,6 +71,16 @@ def _source_digest() -> str:
     metrics = (scoring / "metrics").iterdir()
     files += [file for file in metrics if file.name.endswith(".py")]
     return digest(sorted(file.read_text(encoding="utf-8") for file in files))
+
+
+def _judge_bare_integer(case: Case, text: str, rubric: Rubric) -> Verdict | None:
+    """What `_judge` finds for a reply in the very form that pbench asks for, without parsing."""
+    given = _BARE_INTEGER.fullmatch(text)
+    if not given or case.choices or rubric.kind != "answer" or len(rubric.values) > 1:
+        return None
+    reference = rubric.values[0]
+    is_integer = reference.isdecimal() and _BARE_INTEGER.fullmatch(reference)
+    return answered(given[1], right=given[1] == reference) if is_integer else None
 
 
 def _judge(case: Case, reply: ReplyText, rubric: Rubric) -> Verdict:
