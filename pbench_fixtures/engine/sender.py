@@ -50,6 +50,7 @@ class Sender:
             self._start(self._send_batches, self._backend)
         elif self._backend:
             # Few threads prepare pictures, because each keeps as much memory as its largest took.
+            # They hand over through a queue, as a semaphore would let late requests overtake.
             for _ in range(min(share.calls, 2 * (os.cpu_count() or 1), 8)):
                 self._start(self._prepare)
             # Spare threads keep the model busy while others wait to deliver a reply. A killed run

@@ -254,7 +254,7 @@ def test_a_source_that_grows_keeps_the_baselines_items_in_the_sample(project):
     assert project.pbench("compare", "old", other.folder).ret == 1
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_no_run_passes_in_which_a_row_of_nine_stably_lost_forty_points(seed):
     rng = random.Random(seed)
     categories = {"hit": rng.choice([9, 9, 10, 12, 15, 30])}

@@ -112,14 +112,14 @@ def test_only_the_controller_loads_the_model_and_both_sides_are_read(project):
     project.write_suite({"cups": 5}, pictures=False, choices=["cat", "dog"], answer="cat")
     project.pytester.makeconftest(
         """
-        from pbench_fixtures.scoring.reader import model
+        from pbench_fixtures.scoring import reader
 
         def load():
             with open("loads.txt", "a") as file:
                 file.write("loaded\\n")
             return lambda query: [1.0] + [0.0] * (len(query.endings) - 1)
 
-        model.load_model = load
+        reader.load_model = load
         """
     )
     unread = dict.fromkeys([1, 2], "The cat is in. The dog is out.")

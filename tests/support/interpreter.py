@@ -1,10 +1,10 @@
-"""`python -m MODULE` in a process of its own, forked from one that has imported the libraries.
+"""`python -m MODULE` in a process of its own, forked from one that has imported `warm`.
 
-Importing them is most of a small run's time. pbench itself is imported anew in each process.
+The plugin itself is imported anew in each process.
 """
 
 import atexit
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import runpy
 import sys
@@ -14,11 +14,12 @@ from pathlib import Path
 
 import pytest
 
-_LIBRARIES = "filelock httpcore2 jinja2 msgspec numpy.random PIL.Image pytest regex tenacity yaml"
 _TIMEOUT = 300
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(_LIBRARIES.split())
+_forks.set_forkserver_preload(["tests.support.warm"])
+# Now, because it finds that module only from the checkout, and tests change their folder.
+multiprocessing.forkserver.ensure_running()
 
 
 def run_module(module, args, cwd, env=os.environ):
@@ -50,7 +51,7 @@ def _main(command, cwd, env, streams):
     for name in [name for name in sys.modules if name.partition(".")[0] == "tests"]:
         del sys.modules[name]
     sys.path.insert(0, str(cwd))
-    sys.argv = command
+    sys.argv, sys.dont_write_bytecode = command, False
     try:
         runpy.run_module(command[0], run_name="__main__", alter_sys=True)
     finally:

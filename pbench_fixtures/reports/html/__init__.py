@@ -6,6 +6,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import resources
 
 import jinja2
@@ -33,6 +34,43 @@ def report_html(
 ) -> str:
     style = _asset("report.css") + _asset("clicks.css")
     script = "".join(map(_asset, ("clicks.js", "card.js", "report.js")))
+    encoded = [Markup(base64.b64encode(picture).decode()) for picture in pictures.values()]
+    room = _DATA_BYTES - sum(map(len, encoded))
+    items, listed = items_json(comparison, entries, list(pictures), room)
+    regressed = {suite for suite, _ in phrases.regressions(comparison)}
+    return (
+        templates()
+        .get_template("report.html.j2")
+        .render(
+            comparison=comparison,
+            run=comparison.run,
+            suites=sorted(comparison.suites, key=lambda suite: suite.run.name not in regressed),
+            version=__version__,
+            headline=headline(comparison),
+            grounds=grounds(comparison),
+            notes=list(run_notes(comparison)),
+            gates=list(listed_gates(comparison)),
+            unproven=list(findings.unproven_drops(comparison)),
+            fallen_fields=[*filter(None, map(findings.fallen_fields, comparison.suites))],
+            quiet=findings.quiet_rows(comparison),
+            total=len(entries),
+            lost=sum(entry.outcome == "lost" for entry in entries),
+            listed=listed,
+            items=Markup(items),
+            pictures=encoded,
+            style=Markup(style),
+            script=Markup(script),
+            policy=Markup(
+                f"default-src 'none'; img-src data:; style-src '{_hash(style)}'; "
+                f"script-src '{_hash(script)}'; base-uri 'none'; form-action 'none'"
+            ),
+        )
+    )
+
+
+@cache
+def templates() -> jinja2.Environment:
+    """Kept, because compiling them takes longer than all the rest of a small report."""
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_asset),
         autoescape=True,
@@ -46,34 +84,7 @@ def report_html(
     )
     environment.globals.update(PERTURBATION=PERTURBATION, suite_notes=suite_notes)
     environment.filters["flags"] = _flags
-    encoded = [Markup(base64.b64encode(picture).decode()) for picture in pictures.values()]
-    room = _DATA_BYTES - sum(map(len, encoded))
-    items, listed = items_json(comparison, entries, list(pictures), room)
-    regressed = {suite for suite, _ in phrases.regressions(comparison)}
-    return environment.get_template("report.html.j2").render(
-        comparison=comparison,
-        run=comparison.run,
-        suites=sorted(comparison.suites, key=lambda suite: suite.run.name not in regressed),
-        version=__version__,
-        headline=headline(comparison),
-        grounds=grounds(comparison),
-        notes=list(run_notes(comparison)),
-        gates=list(listed_gates(comparison)),
-        unproven=list(findings.unproven_drops(comparison)),
-        fallen_fields=[*filter(None, map(findings.fallen_fields, comparison.suites))],
-        quiet=findings.quiet_rows(comparison),
-        total=len(entries),
-        lost=sum(entry.outcome == "lost" for entry in entries),
-        listed=listed,
-        items=Markup(items),
-        pictures=encoded,
-        style=Markup(style),
-        script=Markup(script),
-        policy=Markup(
-            f"default-src 'none'; img-src data:; style-src '{_hash(style)}'; "
-            f"script-src '{_hash(script)}'; base-uri 'none'; form-action 'none'"
-        ),
-    )
+    return environment
 
 
 def _asset(name: str) -> str:
