@@ -8,10 +8,16 @@ from hypothesis import settings
 from pbench_fixtures.core.settings import Settings
 from tests.support.browser import browser, page  # noqa: F401
 from tests.support.endpoint import Endpoint
+from tests.support.interpreter import start_forking
 from tests.support.project import Project
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _forking():
+    start_forking(Path(__file__).parent.parent)
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ The plugin itself is imported anew in each process.
 """
 
 import atexit
+import contextlib
 import multiprocessing.forkserver
 import os
 import runpy
@@ -17,9 +18,13 @@ import pytest
 _TIMEOUT = 300
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload(["tests.support.warm"])
-# Now, because it finds that module only from the checkout, and tests change their folder.
-multiprocessing.forkserver.ensure_running()
+
+
+def start_forking(checkout):
+    """The process to fork from finds `warm` only in the folder that it starts in."""
+    _forks.set_forkserver_preload(["tests.support.warm"])
+    with contextlib.chdir(checkout):
+        multiprocessing.forkserver.ensure_running()
 
 
 def run_module(module, args, cwd, env=os.environ):
