@@ -24,6 +24,9 @@ COMPLETION = json.dumps(
         "usage": {"prompt_tokens": 100, "completion_tokens": 4, "total_tokens": 104},
     }
 ).encode()
+# For a tenth of the requests. "3" cannot be read as the answer to half of PerceptionBench's
+# questions, and a baseline that is mostly unread is refused.
+ABSTENTION = COMPLETION.replace(b"Answer: 3", b"I do not know.")
 
 
 class Connection(asyncio.Protocol):
@@ -43,11 +46,12 @@ class Connection(asyncio.Protocol):
                 self.send(str(Connection.calls).encode())
                 return
             self.unread = int(re.search(rb"content-length: *(\d+)", head.lower())[1])
+            self.body = COMPLETION if self.unread % 10 else ABSTENTION
         self.unread -= len(data)
         if self.unread <= 0:
             self.unread = None
             Connection.calls += 1
-            asyncio.get_running_loop().call_later(float(sys.argv[1]), self.send, COMPLETION)
+            asyncio.get_running_loop().call_later(float(sys.argv[1]), self.send, self.body)
 
     def send(self, body):
         head = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
