@@ -1,8 +1,7 @@
 """Settles a large drop that the paired test cannot prove.
 
 The row's items are asked again, in stages. A loss that repeats is evidence, and a row that is
-merely noisy clears itself. Where that cannot be done, or not to the end, the run's own noise
-decides.
+merely noisy clears itself. Where nothing can be asked again, the run's own noise decides.
 """
 
 from __future__ import annotations
@@ -59,6 +58,7 @@ class LargeDrops:
     def __init__(self, rows: Mapping[Hypothesis, Sequence[Pair]], rules: GateRules) -> None:
         """`rows` are all that the run gates."""
         self._noise, self._rules, self._rows = Noise(rows), rules, len(rows)
+        self._can_ask = any(pair.after.reasks for row in rows.values() for pair in row)
 
     def settle(self, row: Sequence[Pair]) -> Settlement:
         if not needs_settling(row, self._rules):
@@ -67,9 +67,9 @@ class LargeDrops:
             return Settlement()
         done = min((len(pair.after.reasks) for pair in row if not pair.dropped), default=0)
         if done < STAGES[0]:
-            return self._by_noise(row, wanted=STAGES[0])
+            return Settlement(self._passes_unasked(row), reasks_wanted=STAGES[0])
         if not any(each.score is not None for pair in row for each in pair.after.reasks):
-            return self._by_noise(row, wanted=0)
+            return Settlement(passes=not _is_large(row, self._rules))
         return self._settle_reasked(row, done)
 
     def _settle_reasked(self, row: Sequence[Pair], done: int) -> Settlement:
@@ -80,18 +80,20 @@ class LargeDrops:
             all_scored = all(each.score is not None for one in row for each in one.after.reasks)
             return Settlement(passes=False, p=p if all_scored else None)
         if done < STAGES[-1]:
-            return self._by_noise(row, wanted=min(stage for stage in STAGES if stage > done))
+            next_stage = min(stage for stage in STAGES if stage > done)
+            return Settlement(passes=False, reasks_wanted=next_stage)
         # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
         losses = _summarised(row, done, lambda old, new: min(sorted(new)[-2], old))
         is_severe = len(row) >= _MANY_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
         return Settlement(passes=not (is_severe or self._is_unexplained(losses, by_item=True)))
 
-    def _by_noise(self, row: Sequence[Pair], wanted: int) -> Settlement:
-        """What holds unless the row is asked again."""
+    def _passes_unasked(self, row: Sequence[Pair]) -> bool:
+        is_severe = drop_of(row) >= _SEVERE_LOSSES
+        if self._can_ask and is_severe and len(row) >= _MANY_ITEMS and _is_large(row, self._rules):
+            return False  # The extra calls were spent on other rows.
         # A few losses on one picture may be one slip, which only asking again can tell.
         is_more = sum(pair.difference < 0 for pair in row) > ITEMS_IN_A_DRAW
-        by_item = is_more or drop_of(row) >= _SEVERE_LOSSES
-        return Settlement(not self._is_unexplained(row, by_item=by_item), reasks_wanted=wanted)
+        return not self._is_unexplained(row, by_item=is_more or is_severe)
 
     def _is_unexplained(self, row: Sequence[Pair], *, by_item: bool) -> bool:
         """Whether the drop is large, and more than the noise in the rest of the run explains.

@@ -98,6 +98,7 @@ class Connection:
         self._numbers = itertools.count()
         self._waiting: dict[int, SimpleQueue[bytes]] = {}
         self._lock = threading.Lock()
+        self._is_closed = False
         channel.setcallback(self._receive, endmarker=None)
 
     def reach(self, interface: Callable[..., T]) -> T:
@@ -113,6 +114,8 @@ class Connection:
         try:
             self._channel.send((number, pickle.dumps((__version__, interface, name, args))))
         except OSError:
+            self._is_closed = True
+        if self._is_closed:  # A channel that can no longer receive may still send.
             self._receive(None)
         try:
             outcome = pickle.loads(pending.get())
@@ -125,6 +128,7 @@ class Connection:
     def _receive(self, message: tuple[int, bytes] | None) -> None:
         with self._lock:
             if message is None:
+                self._is_closed = True
                 gone = pickle.dumps(FatalError("The controller is gone."))
                 while self._waiting:
                     self._waiting.popitem()[1].put(gone)

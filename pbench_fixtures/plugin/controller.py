@@ -53,7 +53,7 @@ class Controller:
         self._machines = {node.gateway.id: _machine(node.gateway.spec) for node in nodes}
         self._lock = threading.Lock()
         self._running = set(self._machines)
-        self._unreported: set[Try] = set()
+        self._finished: set[Try] = set()
         self._reported = threading.Event()
         self._loaded: Evaluation | PbenchError | None = None
         self._sender: SenderProcess | None = None
@@ -116,16 +116,15 @@ class Controller:
         """A worker has run these tests. The last one waits here until all results are in."""
         with self._lock:
             self._running.discard(worker)
-            self._unreported.update(tests)
+            self._finished.update(tests)
             if self._running:
                 return False
         evaluation = self.evaluation
         while not evaluation.queue.has_ended():
             self._reported.clear()
-            if all(evaluation.scoreboard.has(*test) for test in self._unreported):
+            has_all = all(evaluation.scoreboard.has(*test) for test in self._finished)
+            if has_all or not self._reported.wait(_REPORT_SECONDS):
                 return not self._broken_tests
-            if not self._reported.wait(_REPORT_SECONDS):
-                break
         return False
 
     def tries_to_reask(self) -> list[Try]:

@@ -177,6 +177,19 @@ def test_tries_without_a_score_prove_nothing_and_clear_nothing():
     assert gated(before, after).verdict == "no verdict"
 
 
+@pytest.mark.parametrize(
+    "again",
+    [[[None] * 2] * 12, [[0] * 2] * 2 + [[1] * 2] * 4 + [[0] * 2] * 6],
+    ids=["every new try failed", "the calls went to another row"],
+)
+def test_noise_does_not_excuse_a_severe_drop_that_could_have_been_asked_again(again):
+    before = {f"c{n}-": [1] * 6 + [0] * 6 for n in range(10)}
+    churning = dict.fromkeys(before, [0] * 3 + [1] * 6 + [0] * 3)
+    fallen = {"c0-" if again[0][0] is None else "c9-": [0] * 5 + [1] + [0] * 6}
+    assert compared(before, churning | fallen).verdict == "passed"
+    assert gated(suite_of(before), reasked(churning | fallen, again)).verdict == "no verdict"
+
+
 def test_the_figure_for_an_unseen_drop_covers_every_category_that_passed():
     found = compared({"a": [1] * 3, "b": [0] * 291}, {"a": [0, 1, 1], "b": [1] * 291})
     worst = round(-100 * found.suites[0].categories[0].change.low + 0.5)
