@@ -22,7 +22,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from pbench_fixtures.backends.local import open_local, resolve
 from pbench_fixtures.core.requests import Request
 from pbench_fixtures.core.settings import Sampling, Settings
-from pbench_fixtures.engine.requests import Ask, Job, build_request
+from pbench_fixtures.engine.jobs import Ask, Job
+from pbench_fixtures.engine.requests import build_request
 from pbench_fixtures.media.prepare import Preparer
 from pbench_fixtures.suites import load_suite
 

@@ -16,8 +16,9 @@ from pbench_fixtures.core.settings import Endpoint, JudgeSettings, ModelSpec, Se
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.doctor.probes import Size
 from pbench_fixtures.engine.baselines import path_of
+from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.plan import make_plan
-from pbench_fixtures.engine.requests import Ask, Job, build_request
+from pbench_fixtures.engine.requests import build_request
 from pbench_fixtures.media.prepare import Preparer
 from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result

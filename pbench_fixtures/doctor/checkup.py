@@ -14,7 +14,7 @@ from pbench_fixtures.core.requests import Backend, Part, Reply, Request
 from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor import checks, probes
 from pbench_fixtures.engine.baselines import path_of
-from pbench_fixtures.engine.requests import Ask
+from pbench_fixtures.engine.jobs import Ask
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
 

@@ -17,7 +17,7 @@ from pbench_fixtures.core.results import Run, Shard
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.baselines import stored_suites
 from pbench_fixtures.engine.evaluation import Evaluation
-from pbench_fixtures.engine.requests import Ask
+from pbench_fixtures.engine.jobs import Ask
 from pbench_fixtures.engine.suite_runs import compared_baselines, python_test_ids, suite_runs
 from pbench_fixtures.gate.compare import compare
 from pbench_fixtures.media.prepare import Preparer, SentVideo

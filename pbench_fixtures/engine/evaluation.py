@@ -22,11 +22,11 @@ from pbench_fixtures.engine import resumption
 from pbench_fixtures.engine.annotations import blind_score, difficulty
 from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with_baselines_items
 from pbench_fixtures.engine.interfaces import Briefing, Jobs, Share
+from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.model import address
 from pbench_fixtures.engine.plan import make_plan
 from pbench_fixtures.engine.queue import Limits, RequestQueue
 from pbench_fixtures.engine.replies import Journalled, LookedUp
-from pbench_fixtures.engine.requests import Ask, Job
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.engine.sender import Sender
@@ -270,7 +270,7 @@ class Evaluation:
         return Limits(most, math.ceil(most / len(self._machines)), own_only=True)
 
     def _job(self, item: Item, repeat: int) -> Job:
-        return replace(Job.of(item, self._asks[item.suite]), repeat=repeat)
+        return Job.of(item, self._asks[item.suite], repeat)
 
     def _begin_attempt(self) -> None:
         """A URL and a name do not identify a checkpoint, so their replies stay with one attempt."""

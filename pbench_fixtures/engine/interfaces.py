@@ -11,7 +11,7 @@ from pbench_fixtures.core.errors import PbenchError
 from pbench_fixtures.core.items import Item, Key
 from pbench_fixtures.core.requests import Answer
 from pbench_fixtures.core.results import Case, Result, Verdict
-from pbench_fixtures.engine.requests import Job
+from pbench_fixtures.engine.jobs import Job
 from pbench_fixtures.engine.selection import Selection
 
 

@@ -15,8 +15,8 @@ from pbench_fixtures.core.results import PERTURBATION, Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.annotations import slice_fields
 from pbench_fixtures.engine.groups import with_groups
+from pbench_fixtures.engine.jobs import PROMPT_VERSION, Ask
 from pbench_fixtures.engine.order import round_robin, take_shard
-from pbench_fixtures.engine.requests import PROMPT_VERSION, Ask
 from pbench_fixtures.gate.pairing import refuse_unknown_fields
 from pbench_fixtures.scoring.judge import SET_A_JUDGE
 from pbench_fixtures.scoring.metrics.boxes import has_box

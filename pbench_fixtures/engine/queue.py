@@ -24,7 +24,7 @@ from pbench_fixtures.core.redaction import Redactor
 from pbench_fixtures.core.requests import Answer, Reply
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.engine.requests import Job
+from pbench_fixtures.engine.jobs import Job
 
 _SINGLES = ""
 _STALLED_SECONDS = 2.0
@@ -98,12 +98,13 @@ class RequestQueue:
     def submit(self, worker: str, jobs: Iterable[Job], batch: str | None = None) -> None:
         line = batch or (worker if self._limits.own_only else _SINGLES)
         with self._changed:
-            if batch:
-                self._batch_of[worker] = batch
             for job in () if self.has_ended() else jobs:
                 if job.key not in self._tickets:
                     self._add(Ticket(job, line))
-            self._changed.notify_all()
+                    self._changed.notify_all()
+            if batch and self._batch_of.get(worker) != batch:
+                self._batch_of[worker] = batch
+                self._changed.notify_all()
 
     def wait(self, key: Key) -> Ticket | None:
         """None if the run ended first, or if the key is not in the queue."""
@@ -128,7 +129,8 @@ class RequestQueue:
             self._last_release = time.monotonic()
             if (ticket := self._tickets.get(key)) and self._lines[ticket.line].pop(key, None):
                 self._settle(self._tickets.pop(key))
-            self._changed.notify_all()
+            elif self._most_ahead < math.inf:
+                self._changed.notify_all()
 
     def leave_batch(self, worker: str) -> None:
         """Waits for the rest of the batch, because the worker's fixtures are about to end."""

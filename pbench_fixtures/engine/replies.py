@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pbench_fixtures.backends.provider import LookUp, Provider
 from pbench_fixtures.core.requests import Answer
-from pbench_fixtures.engine.requests import Job
+from pbench_fixtures.engine.jobs import Job
 from pbench_fixtures.store.journal import Journal
 
 

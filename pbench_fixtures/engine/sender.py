@@ -16,7 +16,8 @@ from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, desc
 from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.requests import Answer, Backend, BatchBackend, Reply, Request
 from pbench_fixtures.engine.interfaces import Jobs, Share
-from pbench_fixtures.engine.requests import Job, build_request
+from pbench_fixtures.engine.jobs import Job
+from pbench_fixtures.engine.requests import build_request
 from pbench_fixtures.media.prepare import Preparer
 
 MAX_REPLY_CHARACTERS = 4_000_000

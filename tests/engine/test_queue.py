@@ -8,8 +8,8 @@ from pbench_fixtures.backends.provider import Provider
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError
 from pbench_fixtures.core.requests import Answer, Reply
 from pbench_fixtures.engine.interfaces import Share
+from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.queue import Limits, RequestQueue
-from pbench_fixtures.engine.requests import Ask, Job
 from pbench_fixtures.engine.sender import Sender
 
 

@@ -8,8 +8,9 @@ from PIL import Image
 from pbench_fixtures.core.items import BytesSource, Item, Media, Rubric
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.engine.groups import with_groups
+from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.order import round_robin, take_shard
-from pbench_fixtures.engine.requests import Ask, Job, build_request
+from pbench_fixtures.engine.requests import build_request
 from pbench_fixtures.media.prepare import Preparer
 from pbench_fixtures.media.sources import media_from
 
