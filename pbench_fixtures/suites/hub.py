@@ -20,7 +20,6 @@ from pbench_fixtures.core.text import one_line
 from pbench_fixtures.suites.user.columns import IMAGE_NAME, VIDEO_NAME
 from pbench_fixtures.tables.folders import TABLES, in_order
 
-FORMAT = 1
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
@@ -41,7 +40,6 @@ class Table(msgspec.Struct, frozen=True):
 
 
 class HubCopy(msgspec.Struct, frozen=True):
-    format: int
     repository: str
     commit: str
     folder: str
@@ -89,7 +87,7 @@ def cause(error: BaseException) -> str:
 def _recorded(record: Path) -> HubCopy | None:
     with suppress(OSError, ValueError):
         copy = msgspec.json.decode(record.read_bytes(), type=HubCopy)
-        if copy.format == FORMAT and all(Path(table.path).is_file() for table in copy.tables):
+        if all(Path(table.path).is_file() for table in copy.tables):
             return copy
     return None
 
@@ -129,7 +127,7 @@ def _copy(source: HubSource, info: Any) -> HubCopy:
     folder = paths[0].parents[ordered[0].count("/")] if paths else Path()
     read = [Table(str(path), listed[name]) for name, path in zip(ordered, paths, strict=True)]
     media = frozenset(filter(_is_media, names))
-    return HubCopy(FORMAT, repository, commit, str(folder), (*read, *converted), media)
+    return HubCopy(repository, commit, str(folder), (*read, *converted), media)
 
 
 def _converted(builder: Any, split: str) -> list[Table]:

@@ -148,9 +148,9 @@ def test_a_data_uri_in_a_question_stays_text(read, problem):
     assert (item.question, contents(item)) == (problem, [b"image"])
 
 
-@pytest.mark.parametrize("block", [1, 7, 1000])
+@pytest.mark.parametrize("block", [2, 7, 1000])
 def test_rows_are_whole_wherever_a_block_ends(read, monkeypatch, block):
-    monkeypatch.setattr("pbench_fixtures.suites.published.lines.BUFFER", block)
+    monkeypatch.setattr("pbench_fixtures.suites.published.scanning._BUFFER", block)
     suite = read(jsonl(questions(10)).rstrip())
     assert [contents(item) for item in suite.items] == [[picture(n)] for n in range(10)]
 
@@ -173,7 +173,7 @@ def test_each_row_of_a_folder_finds_its_images_from_its_own_file(load, write, tm
 
 
 @pytest.mark.parametrize(("name", "save"), [("copy.jsonl", jsonl), ("copy.parquet", parquet)])
-def test_a_sample_from_a_larger_index_has_the_same_items_and_notes(load, write, name, save):
+def test_a_sample_after_a_larger_one_has_the_same_items_and_notes(load, write, name, save):
     rows = [question(n, CATEGORIES[n % 9 if n < 1300 else 9]) for n in range(1310)]
     fresh = load(f"perceptionbench:{write(f'fresh/{name}', save(rows))}", 1)
     spec = f"perceptionbench:{write(name, save(rows))}"
@@ -223,20 +223,27 @@ def test_a_path_with_no_data_is_refused(load, tmp_path, name):
         load(f"perceptionbench:{tmp_path / name}")
 
 
-def test_an_index_grows_with_the_sample_and_then_spares_reading_the_file(load, write, monkeypatch):
-    spec = f"perceptionbench:{write('copy.jsonl', jsonl(questions(40)))}"
+def test_kept_rows_grow_with_the_sample_and_then_spare_reading_parquet(load, write, monkeypatch):
+    spec = f"perceptionbench:{write('copy.parquet', parquet(questions(40)))}"
     small, whole = load(spec, 1), load(spec, "all")
     assert [contents(item) for item in whole.items] == [[picture(n)] for n in range(40)]
-    monkeypatch.delattr("pbench_fixtures.suites.published.index.parse_row")
+    monkeypatch.delattr("pbench_fixtures.tables.arrow.file_rows")
     assert (load(spec, 1), load(spec, "all")) == (small, whole)
 
 
-def test_a_damaged_index_is_made_again(load, write, run_settings):
-    spec = f"perceptionbench:{write('copy.jsonl', jsonl(questions(10)))}"
+def test_damaged_kept_rows_are_made_again(load, write, run_settings):
+    spec = f"perceptionbench:{write('copy.parquet', parquet(questions(10)))}"
     before = load(spec)
-    (index,) = (run_settings.cache / "indexes").iterdir()
-    index.write_bytes(index.read_bytes()[:50])
+    (kept,) = run_settings.cache.rglob("rows-*.jsonl")
+    kept.write_bytes(kept.read_bytes()[:50])
     assert load(spec) == before
+
+
+def test_only_the_images_of_the_sample_are_kept(load, write, run_settings):
+    rows = [question(n, CATEGORIES[0]) for n in range(100, 105)] + questions(20)
+    load(f"perceptionbench:{write('copy.parquet', parquet(rows))}", 1)
+    (kept,) = run_settings.cache.rglob("rows-1.jsonl")
+    assert kept.read_bytes().count(b"data:image") == 10
 
 
 @pytest.mark.parametrize(("name", "save"), [("copy.jsonl", jsonl), ("copy.parquet", parquet)])

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
+
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.suites.hub import cause
 from pbench_fixtures.suites.perceptionbench.schema import PERCEPTIONBENCH
-from pbench_fixtures.suites.published.index import Index
-from pbench_fixtures.suites.published.lines import Lines, encoded_lines, file_lines, split_lines
-from pbench_fixtures.suites.published.loading import Reading, RowCache
+from pbench_fixtures.suites.published.loading import Reading, RowCache, read_in_place
+from pbench_fixtures.suites.published.scanning import Lines, file_lines
 
 REPOSITORY = "moonshotai/PerceptionBench"
 REVISION = "6ba8c3135c7675ad6a5c141536a86b9460c70960"
@@ -24,13 +26,13 @@ def read_hub(limit: int | None, cache: Path) -> Reading:
     row_cache = RowCache(PERCEPTIONBENCH, cache / PERCEPTIONBENCH.name / REVISION, REVISION)
     notes = [f"Read from the rows of revision {REVISION[:7]} that an earlier run kept."]
     with row_cache.locked():
-        index = row_cache.find(limit)
-        if index is None:
-            index, notes = _fetch(row_cache, limit)
-        return replace(row_cache.read(index, limit), notes=tuple(notes))
+        copy = row_cache.find(limit)
+        if copy is None:
+            copy, notes = _fetch(row_cache, limit)
+        return replace(read_in_place(PERCEPTIONBENCH, [copy], limit), notes=tuple(notes))
 
 
-def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Index, list[str]]:
+def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Path, list[str]]:
     download = row_cache.folder / "download"
     stages = (
         ("streaming the converted Parquet", _stream_parquet(), limit),
@@ -42,13 +44,13 @@ def _fetch(row_cache: RowCache, limit: int | None) -> tuple[Index, list[str]]:
     for number, (stage, lines, keep) in enumerate(stages, 1):
         print(f"perceptionbench: {stage} from {REPOSITORY}", file=sys.stderr)
         try:
-            index = row_cache.fill({FILE: lines}, keep)
+            copy = row_cache.fill({Path(FILE): lines}, keep)
         except Exception as error:  # The HTTP, file system and Arrow clients share no base class.
             failures.append(f"Stage {number}, {stage}, failed: {cause(error)}.")
             print(f"perceptionbench: {failures[-1]}", file=sys.stderr)
         else:
             done = f"Loaded revision {REVISION[:7]} from the Hub at stage {number}, by {stage}."
-            return index, [*failures, done]
+            return copy, [*failures, done]
         finally:
             shutil.rmtree(download, ignore_errors=True)
     raise UsageError(
@@ -77,9 +79,9 @@ def _stream_parquet() -> Lines:
     rows = 0
     for shard in shards:
         with hub.open(shard, cache_type="none") as file:
-            for line in encoded_lines(parquet_rows(file), Path(shard).name):
+            for row in parquet_rows(file):
                 rows += 1
-                yield line
+                yield msgspec.json.encode(row)
     # Reached only if the sample needed every row. What is missing may be in the original.
     if rows != PERCEPTIONBENCH.rows:
         raise ValueError(f"it has {rows:,} rows, not {PERCEPTIONBENCH.rows:,}")
@@ -113,7 +115,7 @@ def _stream_original() -> Lines:
     received = 0
     # Not through `datasets`, whose JSON reader fails on rows of several megabytes.
     with hub.open(path, block_size=0) as stream:
-        for line in split_lines(stream, FILE, size):
+        for line in io.BufferedReader(stream, 1 << 20):
             received += len(line)
             if line.endswith(b"\n") or received == size:
                 yield line

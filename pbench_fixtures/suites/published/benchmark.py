@@ -1,4 +1,4 @@
-"""A benchmark's schema, and the rule that says when its sample is complete."""
+"""A benchmark's schema, and what a sample of it may lack."""
 
 from __future__ import annotations
 
@@ -19,22 +19,6 @@ class Benchmark:
     """How many the published set has."""
     to_item: Callable[[Mapping[str, Any]], Item]
     """A row's item without its media. Raises `ValueError` on a row in another schema."""
-
-
-class Quota:
-    """Admits the first `limit` items of each category, or all if that is None."""
-
-    def __init__(self, benchmark: Benchmark, limit: int | None) -> None:
-        self._limit = limit
-        self._counts = Counter(dict.fromkeys(benchmark.categories, 0))
-
-    @property
-    def full(self) -> bool:
-        return self._limit is not None and min(self._counts.values()) >= self._limit
-
-    def admit(self, item: Item) -> bool:
-        self._counts[item.category] += 1
-        return self._limit is None or self._counts[item.category] <= self._limit
 
 
 def shortfalls(

@@ -7,7 +7,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 
 import msgspec
 import pybase64
@@ -23,45 +23,44 @@ _MARK = uuid.uuid4().hex
 """Stands for a data URI that was cut out of a row. No row holds it by chance."""
 _FIELDS = msgspec.json.Decoder(dict[str, Any])
 
-_Content: TypeAlias = memoryview | str | None
+Content: TypeAlias = memoryview | str | None
 """An image as base64, the path of an image file, or a value that is neither."""
 
 
-class Embedded(msgspec.Struct, frozen=True, array_like=True):
+class Line(NamedTuple):
+    file: Path
+    offset: int
+    text: bytes
+
+
+@dataclass(frozen=True)
+class EmbeddedSource:
     """An image inside a row: where the row is in its file, and which of its images this is."""
 
+    path: Path
     offset: int
     length: int
     number: int
     digest: str
 
-
-Reference: TypeAlias = Embedded | str | None
-
-
-@dataclass(frozen=True)
-class EmbeddedSource:
-    path: Path
-    image: Embedded
-
     def open(self) -> BinaryIO:
         try:
             with self.path.open("rb") as file:
-                file.seek(self.image.offset)
-                _, contents = _split(file.read(self.image.length))
-            text = contents[self.image.number]
+                file.seek(self.offset)
+                _, contents = parse_row(file.read(self.length))
+            text = contents[self.number]
         except OSError as error:
             raise ItemError(f"{self.path} cannot be read: {error.strerror}.") from None
         except (ValueError, IndexError):
             text = None
         # Other bytes under the old digest would be reused by later runs as this image.
-        if not isinstance(text, memoryview) or _digest(text) != self.image.digest:
+        if not isinstance(text, memoryview) or _digest(text) != self.digest:
             raise ItemError(f"{self.path} changed during the run. Run again.")
         try:
             return io.BytesIO(pybase64.b64decode(text, validate=True))
         except ValueError as error:
             raise ItemError(
-                f"{self.path}: an image of the row at byte {self.image.offset:,} is not valid "
+                f"{self.path}: an image of the row at byte {self.offset:,} is not valid "
                 f"base64 ({error}). Repair the row, or download the file again."
             ) from None
 
@@ -76,33 +75,26 @@ class MissingSource:
         raise ItemError(self.message)
 
 
-def parse_row(line: bytes, offset: int) -> tuple[dict[str, Any], list[Reference]]:
-    """The fields and the images of `line`, which is at `offset` in its file."""
-    fields, contents = _split(line)
-    return fields, [
-        Embedded(offset, len(line), number, _digest(each)) if isinstance(each, memoryview) else each
-        for number, each in enumerate(contents)
-    ]
-
-
-def to_media(reference: Reference, file: Path, beside: Path, name: str) -> Media:
-    """The image that `reference` names in `file`. A path starts from the folder of `beside`."""
-    if isinstance(reference, Embedded):
-        return Media("image", name, reference.digest, EmbeddedSource(file, reference))
-    if reference:
-        source = FileSource(beside.parent / reference)
+def to_media(line: Line, number: int, content: Content, item_id: str, beside: Path) -> Media:
+    """Image `number` of a row, from 0. A path starts from the folder of `beside`."""
+    name = f"image {number + 1} of item {item_id}"
+    if isinstance(content, memoryview):
+        embedded = EmbeddedSource(line.file, line.offset, len(line.text), number, _digest(content))
+        return Media("image", name, embedded.digest, embedded)
+    if content:
+        source = FileSource(beside.parent / content)
         try:
             with source.open() as image:
                 return Media("image", name, _digest(pybase64.b64encode(image.read())), source)
         except (OSError, ValueError):
-            cause = f'"{one_line(reference, 60)}" is neither a data URI nor a readable file'
+            cause = f'"{one_line(content, 60)}" is neither a data URI nor a readable file'
     else:
         cause = "the row holds no image"
     message = f"{beside}, {name}: {cause}. Repair the row, or download the file again."
-    return Media("image", name, digest(name, reference), MissingSource(message))
+    return Media("image", name, digest(name, content), MissingSource(message))
 
 
-def _split(line: bytes) -> tuple[dict[str, Any], list[_Content]]:
+def parse_row(line: bytes) -> tuple[dict[str, Any], list[Content]]:
     """A row's other fields, and its images. Raises ValueError if it is no JSON object."""
     # Most rows can be parsed without their images, which halves the time for a whole file.
     short, texts = _without_data_uris(line)
@@ -115,13 +107,13 @@ def _split(line: bytes) -> tuple[dict[str, Any], list[_Content]]:
     return fields, list(map(_content, images if isinstance(images, list) else [images]))
 
 
-def _without_data_uris(line: bytes) -> tuple[bytes, list[_Content]]:
+def _without_data_uris(line: bytes) -> tuple[bytes, list[Content]]:
     """`line` with each data URI replaced by a mark, and their base64, which is not copied.
 
     It finds none in a line that has one with an escape or without content.
     """
     kept: list[bytes] = []
-    texts: list[_Content] = []
+    texts: list[Content] = []
     end = 0
     while (start := line.find(b'"data:', end)) >= 0:
         after = line.find(b'"', start + 1)
@@ -134,7 +126,7 @@ def _without_data_uris(line: bytes) -> tuple[bytes, list[_Content]]:
     return b"".join([*kept, line[end:]]), texts
 
 
-def _content(image: object) -> _Content:
+def _content(image: object) -> Content:
     if isinstance(image, dict):  # How `datasets` stores an image.
         text, path = image.get("bytes"), image.get("path")
         if not isinstance(text, str | None) or not isinstance(path, str | None):
@@ -153,5 +145,5 @@ def _content(image: object) -> _Content:
 
 
 def _digest(text: bytes | memoryview) -> str:
-    """Stored fingerprints depend on this. SHA-256 would take longer than the rest of indexing."""
+    """Stored fingerprints depend on this. SHA-256 would take longer than the rest of loading."""
     return xxhash.xxh3_128_hexdigest(text)

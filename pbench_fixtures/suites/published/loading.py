@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 from filelock import FileLock
 
-from pbench_fixtures.core.atomic import write_atomically
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item
 from pbench_fixtures.media.sources import stamp
-from pbench_fixtures.suites.published.benchmark import Benchmark, Quota
+from pbench_fixtures.suites.published.benchmark import Benchmark
 from pbench_fixtures.suites.published.images import to_media
-from pbench_fixtures.suites.published.index import Index, build_index, saved_index
-from pbench_fixtures.suites.published.lines import Lines, encoded_lines, file_lines
+from pbench_fixtures.suites.published.scanning import Lines, file_lines, scan
 from pbench_fixtures.tables.folders import ARROW, tables_in
 from pbench_fixtures.tables.values import Malformed
 
@@ -50,22 +48,29 @@ def read_local(benchmark: Benchmark, path: Path, limit: int | None, cache: Path)
 def read_files(
     benchmark: Benchmark, files: Sequence[Path], limit: int | None, cache: Path
 ) -> Reading:
-    key, version = digest(benchmark.name, [str(file) for file in files]), stamp(*files)
-    if files[0].suffix.lower() in ARROW:
-        kept = RowCache(benchmark, cache / benchmark.name / key, version)
-        converted = {str(file): _converted(file) for file in files}
-        with kept.locked():
-            return kept.read(kept.find(limit) or kept.fill(converted, limit), limit, files)
+    if files[0].suffix.lower() not in ARROW:
+        return read_in_place(benchmark, files, limit)
+    folder = cache / benchmark.name / digest([str(file) for file in files])
+    kept = RowCache(benchmark, folder, stamp(*files))
+    with kept.locked():
+        copy = kept.find(limit) or kept.fill({file: _converted(file) for file in files}, limit)
+        return read_in_place(benchmark, [copy], limit, original=files[0])
 
-    saved = cache / "indexes" / f"{key}.json"
-    index = saved_index(saved, version, limit)
-    if index is None:
-        lines = {str(file): file_lines(file) for file in files}
-        index = build_index(benchmark, lines, version, limit)
-        # It only saves time, so a cache that cannot hold it is no reason to stop.
-        with suppress(OSError):
-            write_atomically({saved: msgspec.json.encode(index)}, durable=False)
-    return _read(benchmark, index, limit, files)
+
+def read_in_place(
+    benchmark: Benchmark, files: Sequence[Path], limit: int | None, original: Path | None = None
+) -> Reading:
+    """The sample of JSON Lines files. In a copy, image paths start beside its `original`."""
+    items, scanned = [], 0
+    for row in scan(benchmark, {file: file_lines(file) for file in files}, limit):
+        scanned += 1
+        if row.sampled:
+            media = (
+                to_media(row.line, number, image, row.item.id, original or row.line.file)
+                for number, image in enumerate(row.images or [None])
+            )
+            items.append(replace(row.item, media=tuple(media)))
+    return Reading(tuple(items), scanned)
 
 
 @dataclass(frozen=True)
@@ -89,65 +94,41 @@ class RowCache:
                 f"({error.strerror}). Free some disk space, or pass another --pb-cache."
             ) from None
 
-    def find(self, limit: int | None) -> Index | None:
-        """The index of kept rows that are whole and hold this sample."""
+    def find(self, limit: int | None) -> Path | None:
+        """A whole copy that holds this sample, or a larger one."""
         for path in sorted(self.folder.glob("rows-*.jsonl")):
-            index = saved_index(path.with_suffix(".json"), self.version, limit)
-            if index and index.copied == path.stat().st_size:
-                return index
+            held = path.stem.removeprefix("rows-")
+            enough = held == "all" or (limit and held.isdecimal() and limit <= int(held))
+            if enough and self._receipt(path).exists():
+                return path
         return None
 
-    def fill(self, files: Mapping[str, Lines], limit: int | None) -> Index:
-        """Keeps the sample's rows, and then their index. A failure changes nothing."""
-        path, draft = self._path(limit), self.folder / "rows.draft"
+    def fill(self, files: Mapping[Path, Lines], limit: int | None) -> Path:
+        """Copies the rows up to the sample's last. Only its own keep their images."""
+        # A file for each size of sample, because another run may be reading a smaller one.
+        path, draft = self.folder / f"rows-{limit or 'all'}.jsonl", self.folder / "rows.draft"
         try:
             with draft.open("wb") as copy:
-                index = build_index(self.benchmark, files, self.version, limit, copy)
+                for row in scan(self.benchmark, files, limit):
+                    text = row.line.text if row.sampled else msgspec.json.encode(row.fields)
+                    copy.write(text if text.endswith(b"\n") else text + b"\n")
                 copy.flush()
                 os.fsync(copy.fileno())
-            path.with_suffix(".json").unlink(missing_ok=True)
             draft.replace(path)
-            write_atomically({path.with_suffix(".json"): msgspec.json.encode(index)})
+            self._receipt(path).touch()
         finally:
             draft.unlink(missing_ok=True)
-        return index
+        return path
 
-    def read(self, index: Index, limit: int | None, files: Sequence[Path] = ()) -> Reading:
-        """The sample. Image paths start beside the first of the `files` that were copied."""
-        return _read(self.benchmark, index, limit, files, self._path(index.limit))
-
-    def _path(self, limit: int | None) -> Path:
-        """A file for each size of sample, because another run may be reading a smaller one."""
-        return self.folder / f"rows-{limit or 'all'}.jsonl"
+    def _receipt(self, copy: Path) -> Path:
+        """An empty file that shows a copy to be whole, and of this version of the source."""
+        return copy.with_suffix(f".{digest(self.version, copy.stat().st_size)}")
 
 
 def _converted(file: Path) -> Lines:
     from pbench_fixtures.tables import arrow
 
     try:
-        yield from encoded_lines(arrow.file_rows(file), file.name)
+        yield from map(msgspec.json.encode, arrow.file_rows(file))
     except (Malformed, OSError) as error:
         raise UsageError(f"{file}: {error}.") from None
-
-
-def _read(
-    benchmark: Benchmark,
-    index: Index,
-    limit: int | None,
-    files: Sequence[Path],
-    copy: Path | None = None,
-) -> Reading:
-    quota, items = Quota(benchmark, limit), []
-    for row in index.rows:
-        item = benchmark.to_item(row.fields)
-        if quota.admit(item):
-            holder = copy or files[row.file]
-            beside = files[0] if copy and files else holder
-            media = (
-                to_media(image, holder, beside, f"image {number} of item {item.id}")
-                for number, image in enumerate(row.images or [None], 1)
-            )
-            items.append(replace(item, media=tuple(media)))
-        if quota.full:
-            return Reading(tuple(items), row.position)
-    return Reading(tuple(items), index.scanned)
