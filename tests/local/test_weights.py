@@ -1,7 +1,6 @@
 """Replies are reused under a model's identity, so it must change whenever the model does."""
 
 import os
-import platform
 import subprocess
 import sys
 import time
@@ -10,10 +9,7 @@ from importlib import metadata
 import pytest
 
 from pbench_fixtures.backends.local import resolve
-from pbench_fixtures.backends.local.devices import has_gpu_driver
-from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.version import __version__
 
 
 @pytest.fixture
@@ -70,28 +66,6 @@ def test_identity_sees_each_file_that_shapes_a_reply(folder):
         add(folder, name)
         seen.append(identity(folder, trust_remote_code=True))
     assert len(set(seen)) == len(seen)
-
-
-def released_identity(folder):
-    """As pbench 0.1.0 computed it, for a folder without subfolders and the default options."""
-    stats = {path.name: path.stat() for path in sorted(folder.iterdir())}
-    stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()]
-    options = {"device": "auto", "dtype": "auto", "batch_size": 8, "trust_remote_code": False}
-    libraries = ("torch", "torchvision", "transformers", "tokenizers", "accelerate", "pillow")
-    return digest(
-        (str(folder), stamps),
-        options | {"processor": {}},
-        {library: metadata.version(library) for library in libraries},
-        __version__,
-        (platform.system(), platform.machine(), has_gpu_driver()),
-    )
-
-
-def test_replies_of_the_first_release_match_unless_it_lost_the_template(folder):
-    assert identity(folder) == released_identity(folder)
-    add(folder, "processor_config.json")
-    (folder / "tokenizer_config.json").write_text('{"chat_template": "{{ messages }}"}')
-    assert identity(folder) != released_identity(folder)
 
 
 @pytest.mark.parametrize("name", ["generation_config.json", "config.json"])

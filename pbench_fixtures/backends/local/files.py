@@ -93,16 +93,6 @@ def settings(file: Path) -> dict[str, Any]:
     return content
 
 
-def template_is_only_in_tokenizer(folder: Path) -> bool:
-    """A processor does not look for its chat template there."""
-    return (
-        has(folder, PROCESSOR_CONFIGS)
-        and not has(folder, ["chat_template.jinja", "chat_template.json"])
-        and not settings(folder / PROCESSOR_CONFIGS[0]).get("chat_template")
-        and bool(settings(folder / "tokenizer_config.json").get("chat_template"))
-    )
-
-
 def check(model: str, folder: Path, role: Role) -> None:
     """Refuses a folder that is not exactly one model or adapter."""
     is_adapter = has(folder, [ADAPTER_CONFIG, *ADAPTER_WEIGHTS])

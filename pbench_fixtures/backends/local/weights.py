@@ -119,12 +119,9 @@ def _pinned(model: str, options: Options) -> Weights:
     # What "auto" means for the device and the dtype depends on the machine.
     machine = (platform.system(), platform.machine(), has_gpu_driver())
     source = (model, commit) if commit else (str(folder), stamps)
-    identity = digest(source, chosen, versions, __version__, machine)
-    if files.template_is_only_in_tokenizer(folder):
-        identity = digest(identity, "the tokenizer's template")
     return Weights(
         name=model,
-        identity=identity,
+        identity=digest(source, chosen, versions, __version__, machine),
         options=options,
         commit=commit,
         folder=str(folder),
