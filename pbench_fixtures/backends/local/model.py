@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import Any
 
 import torch
+from transformers import BatchFeature
 
 from pbench_fixtures.backends.local.decode import decode
 from pbench_fixtures.backends.local.ending import Ending
@@ -109,13 +110,8 @@ class Model:
         return generated
 
     def _inputs(self, requests: Sequence[Request]) -> dict[str, Any]:
-        device, dtype = self._network.device, self._network.dtype
-        return {
-            name: value.to(device, dtype if value.is_floating_point() else None)
-            if isinstance(value, torch.Tensor)
-            else value
-            for name, value in self._prompter.encode(requests).items()
-        }
+        inputs = BatchFeature(self._prompter.encode(requests))
+        return dict(inputs.to(self._network.device, self._network.dtype))
 
     def _cap(self, request: Request, prompt_length: int) -> int:
         if self._context is None:
