@@ -68,10 +68,6 @@ class DraftSettings:
         return MediaSettings(self.max_image_side)
 
 
-class Stopped(Exception):
-    """The run is ending, so no further call is made."""
-
-
 class Model:
     """Also a `Backend`, so that it can serve as the judge. Safe to share between threads."""
 
@@ -89,7 +85,7 @@ class Model:
 
     def generate(self, request: Request) -> Reply:
         if self._stop.is_set():
-            raise Stopped
+            raise FatalError("The run has ended.")
         with self._lock:
             self.calls += 1
         try:

@@ -11,7 +11,7 @@ from multiprocessing.pool import ThreadPool
 from pbench_fixtures.authoring import golden, rubrics
 from pbench_fixtures.authoring.draft import Draft
 from pbench_fixtures.authoring.entries import Entry
-from pbench_fixtures.authoring.models import DraftSettings, Model, Stopped
+from pbench_fixtures.authoring.models import DraftSettings, Model
 from pbench_fixtures.authoring.plan import Job, make_plan, pool_digest
 from pbench_fixtures.core.errors import FatalError, ItemError, UsageError
 from pbench_fixtures.core.requests import Picture
@@ -37,6 +37,7 @@ class Pipeline:
         self._before = draft.read()
         self._models: list[Model] = []
         self._stop = threading.Event()
+        self._fatal: FatalError | None = None
         names = tuple(model.name for model in settings.models)
         self.plan = make_plan(
             settings.images, draft.folder, self._before, names, settings.references, settings.pools
@@ -91,21 +92,17 @@ class Pipeline:
 
     def _outcomes(self) -> Iterator[Outcome]:
         """After a fatal error, the calls in flight are awaited, because they are paid for."""
-        fatal = None
         # Its threads are daemons, unlike an executor's, so Ctrl-C does not wait for a slow reply.
         with ThreadPool(self._settings.concurrency) as threads:
             try:
-                for outcome in threads.imap_unordered(self._attempt, self.plan.jobs):
-                    if isinstance(outcome, Outcome):
-                        yield outcome
-                    else:
-                        fatal = fatal or outcome
+                yield from filter(None, threads.imap_unordered(self._attempt, self.plan.jobs))
             finally:
                 self._stop.set()
-        if fatal:
-            raise fatal
+        if self._fatal:
+            raise self._fatal
 
-    def _attempt(self, job: Job) -> Outcome | FatalError | None:
+    def _attempt(self, job: Job) -> Outcome | None:
+        """None once the run is ending."""
         if self._stop.is_set():
             return None
         try:
@@ -118,9 +115,9 @@ class Pipeline:
                 return Outcome(job.entry, str(error))
             return Outcome(replace(job.entry, status="failed", reason=str(error)))
         except FatalError as error:
+            # Before the others are stopped, so that the error which is kept is the cause.
+            self._fatal = self._fatal or error
             self._stop.set()
-            return error
-        except Stopped:
             return None
 
     def _write(self, job: Job, picture: Picture) -> Entry:
