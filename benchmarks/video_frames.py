@@ -40,7 +40,7 @@ def write(path, seconds):
 
 def measure(path):
     start = time.process_time()
-    parts, _ = read_video(Media("video", path.name, "", FileSource(path)), MediaSettings())
+    parts = read_video(Media("video", path.name, "", FileSource(path)), MediaSettings()).parts
     seconds = time.process_time() - start
     peak = int(re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[1])
     print(f"{path.name}: {len(parts)} frames, {seconds:.1f} s of CPU, peak {peak / 1024:.0f} MiB")

@@ -25,11 +25,7 @@ _SELF_CONTAINED = {
 }
 # In the other formats, FFmpeg has to guess when a packet's frame is shown.
 _TIMED_FORMATS = ("mov", "matroska", "mpegts", "flv")
-_DAMAGED = "is damaged or cut short. Copy or encode it again."
-
-
-class UnusableVideo(Exception):
-    """The cause and the remedy. `read_video` adds the place."""
+_DAMAGED = "it is damaged or cut short. Copy or encode it again"
 
 
 @dataclass(frozen=True)
@@ -58,14 +54,14 @@ def video_stream(container: InputContainer) -> VideoStream:
         if Disposition.attached_pic in stream.disposition:
             continue
         if stream.codec_context is None:
-            raise UnusableVideo("uses a codec that PyAV cannot decode. Encode it as H.264.")
+            raise ValueError("it uses a codec that PyAV cannot decode. Encode it as H.264")
         if not 0 < stream.width * stream.height <= MAX_PIXELS:
-            raise UnusableVideo(
-                f"is damaged, or its frames have more than {MAX_PIXELS:,} pixels. "
-                "Encode it again, at 8K or less."
+            raise ValueError(
+                f"it is damaged, or its frames have more than {MAX_PIXELS:,} pixels. "
+                "Encode it again, at 8K or less"
             )
         return stream
-    raise UnusableVideo("has no video track. Check that it is the right file.")
+    raise ValueError("it has no video track. Check that it is the right file")
 
 
 def index_packets(file: BinaryIO) -> Index:
@@ -77,7 +73,7 @@ def index_packets(file: BinaryIO) -> Index:
         for packet in container.demux():
             is_frame = packet.size > 0 and packet.stream_index == stream.index
             if is_frame and packet.is_corrupt:
-                raise UnusableVideo(_DAMAGED)
+                raise ValueError(_DAMAGED)
             if packet.pts is None:
                 timed = timed and not is_frame
                 continue
@@ -91,7 +87,7 @@ def index_packets(file: BinaryIO) -> Index:
         # Not every file says how long its last frame lasts.
         slack = 0.5 + end / max(len(times), 1)
         if timed and end + slack < _stated_seconds(container, stream):
-            raise UnusableVideo(_DAMAGED)
+            raise ValueError(_DAMAGED)
     np.frombuffer(times).sort()
     return Index(times, sorted(keyframes), timed)
 
@@ -117,7 +113,7 @@ def find_frames(
         return
     for position, frame in enumerate(container.decode(stream)):
         if frame.is_corrupt:
-            raise UnusableVideo(_DAMAGED)
+            raise ValueError(_DAMAGED)
         if position in picks:
             yield frame
 
@@ -140,7 +136,7 @@ def _frames_by_time(
         for frame in packet.decode():
             time = _seconds(frame.pts or 0, packet.time_base)
             if frame.is_corrupt and time >= keyframe:
-                raise UnusableVideo(_DAMAGED)
+                raise ValueError(_DAMAGED)
             if time == wanted[-1]:
                 yield frame
                 wanted.pop()

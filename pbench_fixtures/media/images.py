@@ -10,11 +10,12 @@ import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
 
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from pbench_fixtures.core.requests import Picture
+from pbench_fixtures.core.requests import Picture, Sound
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.media import integrity, tones
 
@@ -41,6 +42,20 @@ _large_decodes = ThreadPoolExecutor(1, "pbench-large-image")
 _small_decodes = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "pbench-image")
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """What a model gets of one file: its pages or frames, and perhaps its sound."""
+
+    pictures: tuple[Picture, ...]
+    size: tuple[int, int]
+    """The upright width and height of the original, or of its first page."""
+    sound: Sound | None = None
+
+    @property
+    def parts(self) -> tuple[Picture | Sound, ...]:
+        return (*self.pictures, self.sound) if self.sound else self.pictures
 
 
 def untouched(file: BinaryIO, settings: MediaSettings) -> Picture | None:

@@ -18,27 +18,15 @@ from PIL import Image, UnidentifiedImageError
 from pbench_fixtures.core.digests import digest, digest_file
 from pbench_fixtures.core.errors import ItemError, PbenchError
 from pbench_fixtures.core.items import Media
-from pbench_fixtures.core.requests import Picture, Sound
+from pbench_fixtures.core.requests import Picture
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.media import images
 from pbench_fixtures.media.cache import MediaCache
+from pbench_fixtures.media.images import Prepared
 
 _THUMBNAIL_QUALITY = 75
 _THUMBNAIL_FRAMES = 4
-
-
-@dataclass(frozen=True)
-class Prepared:
-    parts: tuple[Picture | Sound, ...]
-    size: tuple[int, int]
-    """The upright width and height of the original, or of its first page."""
-
-
-class _Entry(msgspec.Struct):
-    # msgspec cannot tell two dataclasses apart in a union, so a sound is stored as its bytes.
-    parts: list[Picture | bytes]
-    size: tuple[int, int]
 
 
 class Preparer:
@@ -53,7 +41,7 @@ class Preparer:
                 from pbench_fixtures.media.video import read_video
 
                 key = digest(_code(), media.digest, media.end_frame, astuple(settings))
-                return self._reused(key, lambda: Prepared(*read_video(media, settings)))
+                return self._reused(key, lambda: read_video(media, settings))
 
             with media.source.open() as file:
                 if picture := images.untouched(file, settings):
@@ -71,24 +59,17 @@ class Preparer:
 
     def only_picture(self, media: Media, settings: MediaSettings) -> Picture:
         """For work that takes one picture at a time."""
-        picture, *more = self.prepare(media, settings).parts
+        picture, *more = self.prepare(media, settings).pictures
         if more:
             raise ItemError(
                 f'image "{one_line(media.name, 300)}" has {len(more) + 1} pages. '
                 "Save each as a file of its own."
             )
-        assert isinstance(picture, Picture)
         return picture
 
     def _reused(self, key: str, make: Callable[[], Prepared]) -> Prepared:
-        def packed() -> bytes:
-            made = make()
-            parts = [part.data if isinstance(part, Sound) else part for part in made.parts]
-            return msgspec.msgpack.encode(_Entry(parts, made.size))
-
-        entry = msgspec.msgpack.decode(self._cache.get_or_make(key, packed), type=_Entry)
-        parts = (Sound(part) if isinstance(part, bytes) else part for part in entry.parts)
-        return Prepared(tuple(parts), entry.size)
+        stored = self._cache.get_or_make(key, lambda: msgspec.msgpack.encode(make()))
+        return msgspec.msgpack.decode(stored, type=Prepared)
 
 
 @dataclass(frozen=True)
@@ -115,10 +96,10 @@ def thumbnail(media: Media, side: int = 384) -> bytes:
 
         half = max(1, side // 2)
         if isinstance(sent := media.source, SentVideo):
-            parts = sent.preparer.prepare(sent.video, sent.settings).parts
+            prepared = sent.preparer.prepare(sent.video, sent.settings)
         else:
-            parts, _ = read_video(media, MediaSettings(half, frames=_THUMBNAIL_FRAMES))
-        files = [io.BytesIO(part.data) for part in parts if isinstance(part, Picture)]
+            prepared = read_video(media, MediaSettings(half, frames=_THUMBNAIL_FRAMES))
+        files = [io.BytesIO(picture.data) for picture in prepared.pictures]
         frames = [Image.open(files[n]) for n in evenly_spaced(range(len(files)), _THUMBNAIL_FRAMES)]
         for frame in frames:
             frame.thumbnail((half, half))

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import av
 
 from pbench_fixtures.core.requests import Sound
-from pbench_fixtures.media.decoding import UnusableVideo, open_container
+from pbench_fixtures.media.decoding import open_container
 
 MAX_SOUND_SECONDS = 600
 SAMPLE_RATE = 16_000
@@ -25,14 +25,14 @@ def read_sound(file: BinaryIO, start: float, end: float | None) -> Sound | None:
             return None
         stream = container.streams.audio[0]
         if stream.codec_context is None:
-            raise UnusableVideo("has sound that PyAV cannot decode. Leave out --pb-audio.")
+            raise ValueError("it has sound that PyAV cannot decode. Leave out --pb-audio")
         for time, data in _resampled(container.decode(stream), start):
             if end is not None and time >= end:
                 break
             if time - start > MAX_SOUND_SECONDS:
-                raise UnusableVideo(
-                    f"has more than {MAX_SOUND_SECONDS // 60} minutes of sound. "
-                    "Use a shorter clip, or leave out --pb-audio."
+                raise ValueError(
+                    f"it has more than {MAX_SOUND_SECONDS // 60} minutes of sound. "
+                    "Use a shorter clip, or leave out --pb-audio"
                 )
             gap = 2 * round((time - start) * SAMPLE_RATE) - len(samples)
             # Timestamps are rounded, and following every small jump would add clicks.

@@ -1,4 +1,7 @@
-"""Evenly spaced frames of a video, and its sound."""
+"""Evenly spaced frames of a video, and its sound.
+
+A bad file raises ValueError with the cause and the remedy. `prepare` adds the place.
+"""
 
 from __future__ import annotations
 
@@ -11,20 +14,18 @@ import numpy as np
 from av.video.stream import VideoStream
 from PIL import Image
 
-from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Media
-from pbench_fixtures.core.requests import Picture, Sound
+from pbench_fixtures.core.requests import Picture
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.media.decoding import (
     Index,
-    UnusableVideo,
     find_frames,
     index_frames,
     index_packets,
     open_container,
     video_stream,
 )
-from pbench_fixtures.media.images import encode
+from pbench_fixtures.media.images import Prepared, encode
 from pbench_fixtures.media.sound import read_sound
 
 # By the first two rows and columns of the display matrix.
@@ -39,23 +40,15 @@ _UPRIGHT = {
 }
 
 
-def read_video(
-    media: Media, settings: MediaSettings
-) -> tuple[tuple[Picture | Sound, ...], tuple[int, int]]:
-    """The frames, then the sound if it is wanted and there is one; and the upright size."""
+def read_video(media: Media, settings: MediaSettings) -> Prepared:
+    """The frames, and the sound if it is wanted and there is one."""
     try:
         with media.source.open() as file:
             return _read(file, media.end_frame, settings)
-    except UnusableVideo as error:
-        raise ItemError(f'Video "{media.name}" {error}') from None
     except av.FFmpegError as error:
-        raise ItemError(
-            f'Video "{media.name}" cannot be decoded: it is damaged, a playlist or in an unknown '
-            f"format ({error.strerror}). Save it as one MP4, MOV, MKV, WebM or AVI file."
-        ) from None
-    except OSError as error:
-        raise ItemError(
-            f'Video "{media.name}" cannot be read: {error.strerror or error}. Check the file.'
+        raise ValueError(
+            f"it is damaged, a playlist or in an unknown format ({error.strerror}). "
+            "Save it as one MP4, MOV, MKV, WebM or AVI file"
         ) from None
 
 
@@ -73,23 +66,21 @@ def evenly_spaced(times: Sequence[float], count: int) -> list[int]:
     return picks[1:]
 
 
-def _read(
-    file: BinaryIO, end_frame: int | None, settings: MediaSettings
-) -> tuple[tuple[Picture | Sound, ...], tuple[int, int]]:
+def _read(file: BinaryIO, end_frame: int | None, settings: MediaSettings) -> Prepared:
     if not file.read(1):
-        raise UnusableVideo("is empty. Copy it again.")
+        raise ValueError("it is empty. Copy it again")
     index = index_packets(file)
     pictures, size = _pictures(file, index, end_frame, settings) if index.timed else ([], (0, 0))
     if not pictures:
         index = index_frames(file)
         pictures, size = _pictures(file, index, end_frame, settings)
     if not pictures:
-        raise UnusableVideo("has no frames to show. Check the file, and where it is cut.")
+        raise ValueError("it has no frames to show. Check the file, and where it is cut")
     if not settings.audio:
-        return tuple(pictures), size
+        return Prepared(tuple(pictures), size)
     cut = end_frame is not None and end_frame < len(index.times)
     sound = read_sound(file, index.times[0], index.times[end_frame or 0] if cut else None)
-    return (*pictures, sound) if sound else tuple(pictures), size
+    return Prepared(tuple(pictures), size, sound)
 
 
 def _pictures(

@@ -278,7 +278,7 @@ def test_every_page_of_a_tiff_is_sent_in_order_and_no_thumbnail(prepare):
         (quadrants((400, 200)).transpose(Image.ROTATE_90), {"tiffinfo": {0x0112: 6}}),
     )
     prepared = prepare(data, max_side=100)
-    first, fax, turned = (shown(replace(prepared, parts=(part,))) for part in prepared.parts)
+    first, fax, turned = (shown(replace(prepared, pictures=(p,))) for p in prepared.parts)
     assert_upright(first)
     assert (fax.shape, fax.min()) == ((60, 30, 3), 255)
     assert_upright(turned)

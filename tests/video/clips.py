@@ -1,8 +1,10 @@
 """Clips in which every frame shows its own number, as twelve black or white bars."""
 
 import io
+import tempfile
 import wave
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -11,7 +13,7 @@ from PIL import Image
 from pbench_fixtures.core.items import FileSource, Media
 from pbench_fixtures.core.requests import Picture, Sound
 from pbench_fixtures.core.settings import MediaSettings
-from pbench_fixtures.media.video import read_video
+from pbench_fixtures.media.prepare import Preparer
 
 BITS = 12
 
@@ -80,7 +82,9 @@ class Seen:
     def __init__(self, video, end_frame=None, **settings):
         if not isinstance(video, Media):
             video = Media("video", video.name, "", FileSource(video), end_frame)
-        self.parts, self.size = read_video(video, MediaSettings(**settings))
+        with tempfile.TemporaryDirectory() as cache:
+            prepared = Preparer(Path(cache)).prepare(video, MediaSettings(**settings))
+        self.parts, self.size = prepared.parts, prepared.size
         pictures = [part for part in self.parts if isinstance(part, Picture)]
         self.images = [Image.open(io.BytesIO(picture.data)) for picture in pictures]
         self.times = [picture.seconds for picture in pictures]

@@ -15,16 +15,19 @@ from tests.video.clips import Seen, beep, write_clip
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "is empty"),
-        (b"<html>Sign in to download</html>", "cannot be decoded"),
-        (b"version https://git-lfs.github.com/spec/v1\n", "cannot be decoded"),
-        (None, "cannot be read: No such file"),
+        (b"", "it is empty"),
+        (b"<html>Sign in to download</html>", "it is damaged, a playlist or"),
+        (
+            b"version https://git-lfs.github.com/spec/v1\n",
+            "it is damaged, a playlist or",
+        ),
+        (None, "No such file"),
     ],
 )
 def test_a_file_that_is_no_video_is_named_with_the_cause(tmp_path, content, cause):
     if content is not None:
         (tmp_path / "a.mp4").write_bytes(content)
-    with pytest.raises(ItemError, match=f'Video "a.mp4" {cause}'):
+    with pytest.raises(ItemError, match=f'video "a.mp4" cannot be read: {cause}'):
         Seen(tmp_path / "a.mp4")
 
 
@@ -73,7 +76,7 @@ def test_any_damage_gives_frames_or_an_item_error(intact, changes):
     try:
         outcome = Seen(Media("video", "a", "", BytesSource(bytes(data))), audio=True).images
     except ItemError as error:
-        outcome = str(error).startswith('Video "a" ')
+        outcome = str(error).startswith('video "a" cannot be read: ')
     assert outcome
 
 

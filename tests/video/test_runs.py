@@ -93,7 +93,7 @@ def test_sound_reaches_the_endpoint_and_a_bad_file_fails_alone(project):
 
     assert outcome.code == 1
     assert [outcome.rows[f"q{n}"]["score"] for n in range(3)] == [1, 1, None]
-    assert 'Video "bad.mp4" cannot be decoded' in outcome.text
+    assert 'video "bad.mp4" cannot be read: it is damaged' in outcome.text
     assert "Traceback" not in outcome.text
 
 

@@ -57,6 +57,6 @@ def test_sound_that_outlasts_the_frames_is_not_damage(tmp_path):
 def test_too_much_sound_is_an_error_and_not_a_silent_cut(tmp_path):
     start = sound.MAX_SOUND_SECONDS - 1
     clip = write_clip(tmp_path / "long.mkv", 3, sound=beep(1, 3), sound_start=start)
-    with pytest.raises(ItemError, match=r'"long.mkv" has more than 10 minutes .* --pb-audio'):
+    with pytest.raises(ItemError, match=r'"long.mkv" .* has more than 10 minutes .* --pb-audio'):
         Seen(clip, audio=True)
     assert Seen(clip).numbers == [0, 1, 2]
