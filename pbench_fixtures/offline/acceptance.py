@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -14,6 +12,7 @@ from pbench_fixtures.core.errors import PbenchError, UsageError
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.soundness import all_zero, unrecordable, unsound, unusable
+from pbench_fixtures.offline import lowered_scores
 from pbench_fixtures.offline.sources import is_name, named_folder
 from pbench_fixtures.reports.messages import defect, message
 from pbench_fixtures.reports.phrases import points
@@ -58,26 +57,30 @@ def accept(folder: Path, baseline: str | None, mode: Mode = "replace") -> list[s
         refuse_blind(target)
     if mode == "new-only":
         return _add_new(run, target)
-    if mode == "replace":
-        _refuse_shrinking(folder, run, target)
-    lines = list(_replacements(run, target))
-    write_baselines(target, run.suites)
-    return lines
+    return _replace(folder, run, target, may_shrink=mode == "shrink")
 
 
-def _refuse_shrinking(folder: Path, run: Run, target: Path) -> None:
+def _replace(folder: Path, run: Run, target: Path, *, may_shrink: bool) -> list[str]:
+    lines = []
     for suite in run.suites:
         path = baseline_path(target, suite.name, sighted=suite.sighted)
+        wrote = f"Wrote {_shown(path)}: {_described(suite)}"
         try:
-            stored = {result.id for result in read_baseline(path).results}
-        except UsageError:
-            continue  # There is none, or this replaces a damaged one.
-        if lacking := stored - {each.id for each in suite.results if each.score is not None}:
+            old = read_baseline(path)
+        except UsageError:  # There is none, or this replaces a damaged one.
+            lines.append(f"{wrote}.")
+            continue
+        stored = {result.id for result in old.results}
+        lacking = stored - {each.id for each in suite.results if each.score is not None}
+        if lacking and not may_shrink:
             raise PbenchError(
                 f"{folder} lacks {len(lacking):,} of the {count(len(stored), 'item')} in "
                 f"{_shown(path)}, such as {one_line(min(lacking))}, so it would shrink the "
                 "baseline. Accept a run of the whole sample, or add --shrink to drop them."
             )
+        lines.append(f"{wrote}, in place of {_described(old)}.")
+    write_baselines(target, run.suites)
+    return lines
 
 
 def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
@@ -95,6 +98,8 @@ def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
                 f"{_shown(path)} does not have the replies that {folder} was compared with. "
                 "Run the gate against it again, and accept that run's scores."
             )
+        doubtful = lowered_scores.doubtful_entries(old, copy, suite)
+        lowered_scores.refuse_new_texts(folder, doubtful)
         # An entry that the run did not score again has no fingerprint in its copy.
         results = [_as_stored(today[e.id]) if today[e.id].fingerprint else e for e in old.results]
         is_all = all(each.fingerprint for each in copy.results)
@@ -105,6 +110,7 @@ def _take_scores(folder: Path, run: Run, target: Path) -> list[str]:
             f"Changed {count(moved, 'score')} in {_shown(path)}: now {_described(updated[-1])}, "
             f"in place of {_described(old)}."
         )
+        lines += lowered_scores.warnings(doubtful)
     write_baselines(target, updated)
     return lines
 
@@ -140,15 +146,6 @@ def _add_new(run: Run, target: Path) -> list[str]:
         lines.append(f"Added to {_shown(path)}: {_described(replace(suite, results=new))}.")
     write_baselines(target, grown)
     return lines
-
-
-def _replacements(run: Run, target: Path) -> Iterator[str]:
-    for suite in run.suites:
-        path = baseline_path(target, suite.name, sighted=suite.sighted)
-        was = ""
-        with suppress(UsageError):
-            was = f", in place of {_described(read_baseline(path))}"
-        yield f"Wrote {_shown(path)}: {_described(suite)}{was}."
 
 
 def _shown(path: Path) -> Path:

@@ -228,3 +228,63 @@ def test_the_judge_is_asked_only_about_a_new_rubric_or_reply(project, serve):
     run = project.run("-n2")
 
     assert (run.code, overall(run), len(real_calls(judge))) == (0, (16, 0), 2)
+
+
+def record_and_get_worse(project, check):
+    project.write_suite({"counting": 24}, pictures=False)
+    test = "def test_items(item, model, checks):\n    reply = model.answer(item)\n    {}\n"
+    project.pytester.makepyfile(test_it=test.format(check))
+    endpoint = project.serve()
+    project.record()
+    endpoint.respond = knows(wrong=range(12))
+    run = project.run()
+    assert run.report["verdict"] == "no verdict"
+    return run
+
+
+@pytest.mark.parametrize(
+    ("check", "warning"),
+    [
+        (
+            "checks.must_right(reply, lambda _: '9999' not in reply)",
+            "WARNING: 12 scores fell, from 100.0 to 0.0 on average, *such as q0*",
+        ),
+        (
+            "checks.easy_wrong(reply, [{'says': ['Answer']}] * (1 if '9999' in reply else 2))",
+            "WARNING: 12 tests now have fewer checks, *such as q0*",
+        ),
+    ],
+)
+def test_accepting_scores_that_may_be_the_new_models_shows_what_was_lost(project, check, warning):
+    run = record_and_get_worse(project, check)
+    said = project.pbench("accept", run.folder, "--scores-only")
+    said.stdout.fnmatch_lines([warning, "*this run's model would now pass*"])
+    assert project.run().code == 0, "which is why it warns"
+
+
+def test_the_verdict_on_a_text_that_only_the_new_model_gave_is_not_accepted(project):
+    check = "checks.must_right(reply, {'says': ['Answer']})"
+    odd = "if '9999' in reply: checks.must_right(reply.upper(), item.must_right)"
+    run = record_and_get_worse(project, f"{check}\n    {odd}")
+    before = project.baseline().read_bytes()
+
+    said = project.pbench("accept", run.folder, "--scores-only")
+
+    assert (said.ret, project.baseline().read_bytes()) == (1, before)
+    said.stderr.fnmatch_lines(["*12 tests, such as q0, checked a text that the baseline lacks*"])
+
+
+def test_scores_from_a_run_with_the_baselines_replies_need_no_warning(project):
+    project.write_suite({"counting": 24}, pictures=False)
+    project.pytester.makepyfile(test_it=SCORED)
+    project.serve()
+    project.record()
+    project.pytester.makepyfile(
+        test_it=SCORED + "    checks.easy_wrong(model.answer(item).upper(), {'says': ['Yes']})"
+    )
+
+    said = project.pbench("accept", project.run().folder, "--scores-only")
+
+    assert said.ret == 0
+    (line,) = said.outlines
+    assert "now model at 40.0 on 24 items, in place of model at 80.0" in line
