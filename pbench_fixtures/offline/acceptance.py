@@ -13,7 +13,7 @@ from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.soundness import all_zero, unrecordable, unsound, unusable
 from pbench_fixtures.offline import lowered_scores
-from pbench_fixtures.offline.sources import is_name, named_folder
+from pbench_fixtures.offline.sources import is_name, named_folder, open_run
 from pbench_fixtures.reports.messages import defect, message
 from pbench_fixtures.reports.phrases import points
 from pbench_fixtures.scoring.rescoring import same_replies
@@ -23,14 +23,14 @@ from pbench_fixtures.store.baselines import (
     refuse_blind,
     write_baselines,
 )
-from pbench_fixtures.store.runs import read_run, read_run_baselines
+from pbench_fixtures.store.runs import read_run_baselines
 
 Mode: TypeAlias = Literal["replace", "shrink", "new-only", "scores-only"]
 
 
 def accept(folder: Path, baseline: str | None, mode: Mode = "replace") -> list[str]:
     """Write a run, or the part of it that `mode` names, to a baseline, and say what changed."""
-    run = read_run(folder)
+    run = open_run(folder)
     if shard := run.shard:
         raise UsageError(
             f"{folder} is shard {shard.index}/{shard.count}, and a baseline needs the whole "

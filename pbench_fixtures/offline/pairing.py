@@ -12,7 +12,6 @@ from pbench_fixtures.gate.pairing import pair_suite, refuse_unknown_fields
 from pbench_fixtures.gate.soundness import incomplete, unsound
 from pbench_fixtures.offline.logs.faults import judged_unequally, scored_more_kindly, too_short
 from pbench_fixtures.offline.logs.joining import joined, named_alike
-from pbench_fixtures.offline.logs.outages import empty_as_errors
 from pbench_fixtures.offline.rescoring import REPLAY, scored_alike
 from pbench_fixtures.offline.sources import Source
 from pbench_fixtures.reports.messages import message
@@ -33,11 +32,10 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     labels = f"{old.label} and {new.label}"
     if has_log:
         old, new = _named_alike(old, new, labels)
-    if not old.is_log and (problems := incomplete(old.run)):
+    old_is_logged = any(suite.is_logged for suite in old.run.suites)
+    if (old.is_run or not old_is_logged) and (problems := incomplete(old.run)):
         problem = message(old.run, problems[0]).text
         raise UsageError(f"{old.label} cannot serve as a baseline. {problem}")
-    # A log is held to the rules for logs, also if it is kept as a baseline.
-    old = old.with_suites(map(empty_as_errors, old.run.suites))
 
     fields = {name for suite in new.run.suites for each in suite.results for name in each.slices}
     refuse_unknown_fields(rules.gate_by, fields)
@@ -45,7 +43,7 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     met = read_run_baselines(new.path) if new.is_run else {}
     suites, baselines = list(new.run.suites), {}
     faults, proofs, remarks = list(new.run.faults), new.run.proofs, []
-    if any(suite.is_logged for suite in old.run.suites):
+    if old_is_logged:
         faults += _faults_of_log(old, new, rules)
     for place, suite in enumerate(new.run.suites):
         if suite.name not in stored:

@@ -17,6 +17,7 @@ from pbench_fixtures.offline.logs.columns import field_names
 from pbench_fixtures.offline.logs.results import suite_name, suite_of
 from pbench_fixtures.offline.logs.rows import LogOptions
 from pbench_fixtures.store.baselines import read_baseline
+from pbench_fixtures.store.migrations import migrated_log
 from pbench_fixtures.store.runs import RESULTS_FILE, RUN_FILE, read_run
 
 # Found even below the marker of a merge conflict, so that the baseline is reported as damaged.
@@ -75,7 +76,7 @@ def open_source(
     """
     path = _locate(label)
     if _is_run(path):
-        return Source(label, path, read_run(path))
+        return Source(label, path, open_run(path))
     files = _files(path)
     is_log = not any(map(_is_baseline, files))
     found: list[SuiteRun]
@@ -97,6 +98,12 @@ def open_source(
     models = dict.fromkeys(suite.settings.get("model", label) for suite in found)
     run = Run(", ".join(models), tuple(found), GateRules(), label)
     return Source(label, path, run, is_log, fields)
+
+
+def open_run(folder: Path) -> Run:
+    """A run that may become the old side of a comparison."""
+    run = read_run(folder)
+    return replace(run, suites=tuple(map(migrated_log, run.suites)))
 
 
 def folder_of(label: str) -> Path:

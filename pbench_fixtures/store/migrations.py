@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import msgspec
 
+from pbench_fixtures.core import registry
 from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE, Item, Key, Rubric
 from pbench_fixtures.core.redaction import public_json
 from pbench_fixtures.core.results import Case, Result, SuiteRun
@@ -16,6 +17,7 @@ from pbench_fixtures.store.entries import Entry, Score
 
 _BLIND_CAPTION = "A picture with several things in it."
 """What the blind backend replied to every Python test, up to format 2."""
+_LOG_RULES = "offline.logs.results:under_log_rules"
 
 _VerdictKey: TypeAlias = Callable[[str, Case, Rubric], str]
 
@@ -35,11 +37,22 @@ def adds_up(entries: Sequence[Entry], scores: Sequence[Score]) -> bool:
 
 def migrated(baseline: SuiteRun, version: int) -> SuiteRun:
     """A baseline that was read from a file of this format, as far as the file alone tells."""
+    if version < 3:
+        baseline = migrated_log(baseline)
     results = baseline.results
     if version < 3 and baseline.name == PYTHON_SUITE and baseline.is_blind:
         results = tuple(replace(r, from_elsewhere=r.prediction != _BLIND_CAPTION) for r in results)
     settings = {name: _without_credentials(value) for name, value in baseline.settings.items()}
     return replace(baseline, results=results, settings=settings)
+
+
+def migrated_log(suite: SuiteRun) -> SuiteRun:
+    """Up to format 2, a log kept failed calls as empty replies, and groups of any size."""
+    if not suite.is_logged:
+        return suite
+    shared = {each.id: (each.group,) for each in suite.results if each.group != each.id}
+    cleaned: SuiteRun = registry.load(_LOG_RULES)(suite, shared)
+    return cleaned
 
 
 def completed(baseline: SuiteRun, items: Mapping[Key, Item], verdict_key: _VerdictKey) -> SuiteRun:

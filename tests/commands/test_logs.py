@@ -1,19 +1,22 @@
 """pbench compare on other harnesses' logs."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import GateRules
 from pbench_fixtures.gate.compare import compare
 from pbench_fixtures.offline.logs.rows import LogOptions
 from pbench_fixtures.offline.pairing import against
 from pbench_fixtures.offline.sources import open_source
+from pbench_fixtures.store.baselines import write_baselines
 from tests.commands import logs
 from tests.commands.logs import BAD, GOOD, lmms, write_lines
-from tests.commands.runs import report, store
+from tests.commands.runs import report, rewrite, store
 
 FORMATS = [
     (logs.lmms, "_samples_signs.jsonl"),
@@ -315,6 +318,29 @@ def test_a_log_can_become_a_baseline(pbench):
     assert pbench("compare", "kept", lmms("bad.jsonl", BAD)).code == 1
     other = lmms("other.jsonl", GOOD, lambda row: row | {"target": "yes"})
     assert pbench("compare", "kept", other).code == 4
+
+
+def _keep_in_format_2(log, edit):
+    (found,) = open_source(log).run.suites
+    write_baselines(Path("kept"), [replace(found, results=tuple(map(edit, found.results)))])
+    rewrite("kept/log.jsonl", '"format":3', '"format":2')
+    return "kept"
+
+
+def test_a_log_that_an_earlier_release_kept_as_one_group_can_show_a_drop():
+    kept = _keep_in_format_2(lmms("a.jsonl", GOOD), lambda each: replace(each, group="backdrop"))
+    assert verdict(kept, lmms("b.jsonl", BAD)) == "regressed"
+
+
+def test_failed_calls_that_an_earlier_release_kept_as_empty_replies_are_errors(pbench):
+    def emptied(each):
+        return replace(each, reply=Reply("")) if int(each.id) < 6 else each
+
+    kept = _keep_in_format_2(lmms("a.jsonl", BAD), emptied)
+    said = pbench("compare", kept, "a.jsonl")
+    assert said.code == 1
+    assert "NO VERDICT: In kept, 6 of 40 items ended in an error" in said.text
+    assert pbench("compare", kept, "a.jsonl", "--pb-max-error-rate=0.2").code == 0
 
 
 def _rates(name, metric, right):

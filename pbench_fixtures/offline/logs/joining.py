@@ -14,7 +14,6 @@ from typing import TypeAlias
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.core.text import count
-from pbench_fixtures.offline.logs.groups import grouped
 from pbench_fixtures.offline.logs.matching import lacked_judge, unmatched_as_errors
 from pbench_fixtures.offline.logs.results import UNNAMED, respelled
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY
@@ -42,7 +41,7 @@ def joined(
     """Both, such that the items which are the same pair, each with the score that it came with."""
     if lacked_judge(new, old):
         new = unmatched_as_errors(new)
-    stored = {each.id: each for each in _regrouped(old, respelled(old.results, new.results))}
+    stored = {each.id: each for each in respelled(old.results, new.results)}
     shared = [(stored[result.id], result) for result in new.results if result.id in stored]
     if not shared:
         raise _different(labels, "they share no id")
@@ -74,13 +73,6 @@ def joined(
         replace(old, results=tuple(stored.values()), judge=new.judge),
         replace(new, results=tuple(results.values()), notes=notes, dropped=dropped),
     )
-
-
-def _regrouped(suite: SuiteRun, results: Sequence[Result]) -> Sequence[Result]:
-    """Cuts up any group that holds too many of a log's items, also if it is kept as a baseline."""
-    if not suite.is_logged:
-        return results
-    return grouped(results, {each.id: (each.group,) for each in results if each.group != each.id})
 
 
 def _scoring_notes(old: SuiteRun, new: SuiteRun, labels: str) -> Iterator[str]:

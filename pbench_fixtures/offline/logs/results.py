@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
@@ -66,14 +66,19 @@ def suite_of(log: Log, chosen: LogOptions) -> SuiteRun:
     named = ", ".join(fields.prefix(score) + score for score in sorted(scores))
     suite = SuiteRun(
         suite_name(log),
-        groups.grouped(respelled(results), groups.links(firsts)),
+        respelled(results),
         ({"model": log.model} if log.model else {}) | matching.settings(log),
         f"{LOGGED}{log.harness} as {named}",
         planned=len(results),
         whole=True,
         notes=(_note(fields), *log.notes),
     )
-    return empty_as_errors(suite)
+    return under_log_rules(suite, groups.links(firsts))
+
+
+def under_log_rules(suite: SuiteRun, shared: Mapping[str, tuple[str, ...]]) -> SuiteRun:
+    """`suite` with its items grouped by what they share, and its failed calls as errors."""
+    return empty_as_errors(replace(suite, results=groups.grouped(suite.results, shared)))
 
 
 def respelled(results: Sequence[Result], like: Sequence[Result] = ()) -> tuple[Result, ...]:
