@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeVarTuple
 
 from pbench_fixtures.backends.provider import open_alone, provider_class, provider_of, sends_media
-from pbench_fixtures.core.errors import PbenchError, described
+from pbench_fixtures.core.errors import PbenchError, UsageError, described
 from pbench_fixtures.core.items import PYTHON_SUITE, Suite
 from pbench_fixtures.core.redaction import Redactor, public_url
 from pbench_fixtures.core.requests import Backend, Part, Reply, Request
+from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor import checks, probes
-from pbench_fixtures.engine.baselines import path_of
+from pbench_fixtures.engine.baselines import path_of, stored_suites, with_baselines_items
 from pbench_fixtures.engine.jobs import Ask
+from pbench_fixtures.gate.soundness import refuse_hopeless
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
 
@@ -32,6 +34,8 @@ def checkup(pytest_args: Sequence[str]) -> Iterator[Finding]:
     """Findings as they are made, with no secret in them."""
     try:
         invocation = read_invocation(pytest_args)
+        if not invocation.recording:
+            refuse_hopeless(invocation.settings.rules)
     except (PbenchError, OSError) as error:
         yield Finding("options", "FAIL", Redactor().message(str(error)))
         yield Finding("the rest", "skip", "every other check needs the options")
@@ -64,7 +68,7 @@ class _Doctor:
         if self._has_only_python_tests():
             yield Finding("suite", "skip", "the project has only Python tests")
             return
-        for suite in checks.load_suites(settings):
+        for suite in checks.load_suites(self._sampled_as_a_run()):
             if not isinstance(suite, Suite):
                 yield Finding("suite", "FAIL", str(suite))
                 continue
@@ -78,6 +82,16 @@ class _Doctor:
             if settings.no_media or (suite.builtin and not sends_media(settings)):
                 continue
             yield _attempt("media", self._open_media, suite)
+
+    def _sampled_as_a_run(self) -> Settings:
+        """A gated run keeps the baseline's items. A damaged baseline has a check of its own."""
+        try:
+            for name in stored_suites(self._settings):
+                read_baseline(path_of(name, self._settings))
+        except UsageError:
+            return self._settings
+        recording = self._invocation.recording
+        return self._settings if recording else with_baselines_items(self._settings)
 
     def _open_media(self, suite: Suite) -> str:
         sizes, problems = checks.open_media(suite, self._settings)

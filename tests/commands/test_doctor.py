@@ -181,6 +181,16 @@ def test_it_catches_a_baseline_that_cannot_serve(doctor, path, old, new, message
     assert message in said.text
 
 
+def test_its_sample_keeps_the_baselines_items_when_the_suite_grows(doctor):
+    row = '{{"id": "new{0}", "question": "Question {0}?", "answer": 1, "category": "ocr"}}\n'
+    with Path("mine.jsonl").open("a") as file:
+        file.writelines(map(row.format, range(100, 300)))
+    assert '24 of 24 items would pair with "model"' in doctor("--pb-per-category=12").text
+
+    rewrite("baselines/model/mine.jsonl", '"id":"q3"', "<<<<")
+    assert failed(doctor("--pb-per-category=12")) == {"baseline"}
+
+
 def test_it_prints_no_secret(doctor, model, judge, monkeypatch):
     monkeypatch.setenv(
         "PB_API_BASE", model.url.replace("//", "//me:url-password@") + "?t=url-token"
@@ -200,7 +210,11 @@ def test_it_prints_no_secret(doctor, model, judge, monkeypatch):
 
 
 def test_bad_options_end_it_before_any_call(doctor, model):
-    for option, message in {"--pb-alpha=7": "--pb-alpha", "--typo": "unrecognized"}.items():
+    for option, message in {
+        "--pb-alpha=7": "--pb-alpha",
+        "--typo": "unrecognized",
+        "--pb-gate=certify": "needs a tolerance",
+    }.items():
         said = doctor(option)
         assert said.code == 4
         assert message in said.text
