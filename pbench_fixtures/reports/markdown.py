@@ -112,12 +112,7 @@ def _scores(suite: SuiteComparison, *, compared: bool) -> Iterator[str]:
 
 
 def _cells(row: RowSummary, *, compared: bool) -> list[str]:
-    cells = [
-        _text(row.name, 60),
-        f"{row.estimate.n if row.estimate else 0:,}",
-        phrases.points(row.estimate.score) if row.estimate else "",
-        *phrases.cells(row, has_baseline=compared),
-    ]
+    cells = [_text(row.name, 60), *phrases.cells(row, has_baseline=compared)]
     return [cell and f"**{cell}**" for cell in cells] if row.regressed else cells
 
 

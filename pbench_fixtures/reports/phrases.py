@@ -152,8 +152,10 @@ def finding(row: RowSummary, *, has_baseline: bool) -> str:
 
 
 def cells(row: RowSummary, *, has_baseline: bool) -> list[str]:
-    """What follows the score in a table: its interval, the blind score, the change, the finding."""
+    """What follows a row's name: n, its score and interval, the blind score, change and finding."""
     return [
+        f"{row.estimate.n if row.estimate else 0:,}",
+        points(row.estimate.score) if row.estimate else "-",
         interval(row.estimate) if row.estimate else "",
         "" if row.blind is None else points(row.blind),
         delta(row.change) if row.change else "",

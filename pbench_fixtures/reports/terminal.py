@@ -110,13 +110,7 @@ def _scores(rows: Sequence[RowSummary], *, has_baseline: bool) -> Iterator[Line]
     blind = "blind" if any(row.blind is not None for row in rows) else ""
     cells = [["category", "n", "score", "95% interval", blind, "change" * has_baseline, ""]]
     cells += [
-        [
-            one_line(row.name, 40),
-            str(row.estimate.n if row.estimate else 0),
-            phrases.points(row.estimate.score) if row.estimate else "-",
-            *phrases.cells(row, has_baseline=has_baseline),
-        ]
-        for row in rows
+        [one_line(row.name, 40), *phrases.cells(row, has_baseline=has_baseline)] for row in rows
     ]
     heading, *lines = table(cells, left=(0, 6))
     yield heading, ""
