@@ -60,7 +60,7 @@ def _corrected(result: Result, new: Result, corrections: Corrections) -> Result:
     if [each.verdict.passed for each in checks] == [each.verdict.passed for each in result.checks]:
         return replace(result, must_right=tuple(checks[:split]), easy_wrong=tuple(checks[split:]))
     changed = with_checks(result, checks[:split], checks[split:])
-    if result.missed and not changed.missed and new.suite == PYTHON_SUITE:
+    if result.missed and not changed.missed and (new.suite == PYTHON_SUITE or new.own_checks):
         raise _needs_pytest(f"The test {result.id} ended at a check that now passes")
     return changed
 

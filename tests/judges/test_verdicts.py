@@ -97,14 +97,43 @@ def test_unread_replies_are_filled_in_and_settle_both_sides(project):
     assert [row["correct"] for row in read(unread)] == [True] * 13
 
 
-def test_offline_verdicts_cannot_pass_a_test_that_ended_at_its_miss(project):
-    project.serve(lambda call: "A trio.")
+def test_offline_verdicts_doubt_a_python_tests_stored_score_as_pytest_does(project):
     project.pytester.makepyfile(
         """
-        def test_it(model, checks):
-            reply = model.ask("How many?")
-            checks.must_right(reply, {"answer": 3})
-            checks.must_right(reply, {"says": ["cats"]})
+        import pytest
+
+        @pytest.mark.parametrize("n", range(24))
+        def test_it(model, checks, n):
+            checks.easy_wrong(model.ask(f"Question {n}?"), {"answer": n})
+        """
+    )
+    model = project.serve(lambda call: str(number(call)))
+    project.record()
+    model.respond = lambda call: "9999" if number(call) < 12 else str(number(call))
+    first = project.run()
+    wrong = [{"question": f"Question {n}?", "answer": n, "prediction": str(n)} for n in range(12)]
+    verdicts = write(project.path / "v.jsonl", [row | {"correct": False} for row in wrong])
+
+    live = project.run(f"--pb-verdicts={verdicts}")
+    project.pbench("report", first.folder, f"--pb-verdicts={verdicts}")
+
+    assert live.report["verdict"] == "no verdict"
+    assert first.report["gates"] == live.report["gates"]
+
+
+@pytest.mark.parametrize(
+    ("fixture", "reply"), [("", "model.ask('How many?')"), ("item", "model.answer(item)")]
+)
+def test_offline_verdicts_cannot_pass_a_test_that_ended_at_its_miss(project, fixture, reply):
+    if fixture:
+        project.write_suite({"counting": 1}, pictures=False, question="How many?")
+    project.serve(lambda call: "A trio.")
+    project.pytester.makepyfile(
+        f"""
+        def test_it(model, checks, {fixture}):
+            reply = {reply}
+            checks.must_right(reply, {{"answer": 3}})
+            checks.must_right(reply, {{"says": ["cats"]}})
         """
     )
     run = project.run("--pb-gate=off")
