@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, UsageError
 from pbench_fixtures.core.results import Example, Judge, Verdict
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.verdict_files import read_verdicts
 
 _THREADS = 4
@@ -54,7 +54,7 @@ def read_examples(path: Path) -> tuple[Example, ...]:
 
 def judge_examples(judge: Judge, examples: Sequence[Example]) -> list[Finding]:
     """What the judge says of each example today."""
-    if isinstance(judge, Panel) and judge.llm:
+    if isinstance(judge, JudgeRouter) and judge.llm:
         judge.llm.put_under_audit()
 
     def examine(example: Example) -> Finding:

@@ -17,7 +17,7 @@ from pbench_fixtures.core.errors import FatalError, ItemError, UsageError
 from pbench_fixtures.core.requests import Picture
 from pbench_fixtures.core.text import count
 from pbench_fixtures.media.prepare import Preparer
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.llm import LlmJudge
 from pbench_fixtures.store.journal import Journal
 from pbench_fixtures.tables.cells import as_text
@@ -87,7 +87,7 @@ class Pipeline:
         if settings.judge:
             grader = Model(settings.judge, settings, journal, stop)
         self._models = list(dict.fromkeys([*self._writers, grader]))
-        self._judge = Panel(llm=LlmJudge(grader, grader.name, journal))
+        self._judge = JudgeRouter(llm=LlmJudge(grader, grader.name, journal))
         self._preparer = Preparer(self._draft.cache())
 
     def _outcomes(self) -> Iterator[Outcome]:

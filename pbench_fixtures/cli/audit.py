@@ -11,7 +11,7 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports.terminal import table
-from pbench_fixtures.scoring.judge import Judges, Panel
+from pbench_fixtures.scoring.judge import JudgeRouter, Judges
 from pbench_fixtures.scoring.verdict_files import read_corrections
 from pbench_fixtures.store.journal import Journal
 
@@ -22,10 +22,10 @@ def audit(args: Namespace) -> None:
     examples = read_examples(args.file)
     with ExitStack() as stack:
         corrections = read_corrections(args.pb_verdicts) if args.pb_verdicts else ()
-        judge = Panel(corrections=corrections)
+        judge = JudgeRouter(corrections=corrections)
         if args.pb_judge != "rule":
             settings = replace(judge_settings(args.pb_judge, args), corrections=corrections)
-            judge = Judges(settings).panel(stack.enter_context(closing(Journal(args.pb_cache))))
+            judge = Judges(settings).router(stack.enter_context(closing(Journal(args.pb_cache))))
         findings = judge_examples(judge, examples)
     if args.disagreements:
         print(*_disagreements(findings), "", sep="\n")

@@ -46,6 +46,9 @@ REPLY_FILES = ("suites.perception_test.submitted:read_submission",)
 READER = "scoring.reader:load_reader"
 """Loads the model that reads replies under --pb-judge=reader."""
 
+LOG_RULES = "offline.logs.results:under_log_rules"
+"""Applies today's reading of other harnesses' logs to one that an earlier release kept."""
+
 
 def load(name: str) -> Any:
     """The module or the object that an entry above names."""

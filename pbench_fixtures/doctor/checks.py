@@ -109,12 +109,12 @@ def check_judge(settings: JudgeSettings) -> str:
     with TemporaryDirectory() as folder, closing(Journal(Path(folder))) as journal:
         model = settings.model
         model = model and replace(model, endpoint=with_one_retry(model.endpoint))
-        panel = Judges(replace(settings, model=model)).panel(journal)
-        if panel.llm is None:
-            return f"{panel.identity} is ready"
+        router = Judges(replace(settings, model=model)).router(journal)
+        if router.llm is None:
+            return f"{router.identity} is ready"
         takes_answers = settings.mode in ("llm", "hybrid")
-        panel.llm.screen(["statement", "answer"] if takes_answers else ["statement"])
-    return ". ".join([f"{panel.identity} got the cases with known verdicts right", *panel.notes])
+        router.llm.screen(["statement", "answer"] if takes_answers else ["statement"])
+    return ". ".join([f"{router.identity} got the cases with known verdicts right", *router.notes])
 
 
 def check_predictions(spec: ModelSpec, items: Sequence[Item]) -> str:

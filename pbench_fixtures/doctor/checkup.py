@@ -16,7 +16,7 @@ from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor import checks, probes
 from pbench_fixtures.engine.baselines import path_of, stored_suites, with_baselines_items
 from pbench_fixtures.engine.jobs import Ask
-from pbench_fixtures.gate.soundness import refuse_hopeless
+from pbench_fixtures.engine.plan import refuse_impossible
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
 
@@ -34,8 +34,7 @@ def checkup(pytest_args: Sequence[str]) -> Iterator[Finding]:
     """Findings as they are made, with no secret in them."""
     try:
         invocation = read_invocation(pytest_args)
-        if not invocation.recording:
-            refuse_hopeless(invocation.settings.rules)
+        refuse_impossible(invocation.settings, recording=invocation.recording)
     except (PbenchError, OSError) as error:
         yield Finding("options", "FAIL", Redactor().message(str(error)))
         yield Finding("the rest", "skip", "every other check needs the options")

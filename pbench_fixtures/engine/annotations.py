@@ -10,10 +10,10 @@ from pbench_fixtures.core.results import Result
 from pbench_fixtures.engine.checks import Checks, Model, check_item
 from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.media.prepare import image_size
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.rules import answer_type
 
-_RULES = Panel()
+_RULES = JudgeRouter()
 _RESOLUTIONS = {800: "up to 800 px", 1600: "801 to 1,600 px"}
 
 

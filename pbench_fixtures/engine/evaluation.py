@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Protocol
 
 from pbench_fixtures.backends.blind import guesses
-from pbench_fixtures.backends.provider import Provider, provider_class, provider_of
+from pbench_fixtures.backends.provider import Provider, provider_of
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, UsageError
+from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Media
 from pbench_fixtures.core.requests import Reply, repeat_id
 from pbench_fixtures.core.results import Case, Proof, Result, Verdict
@@ -24,7 +24,7 @@ from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with
 from pbench_fixtures.engine.interfaces import Briefing, Jobs, Share
 from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.model import address
-from pbench_fixtures.engine.plan import make_plan
+from pbench_fixtures.engine.plan import make_plan, refuse_impossible
 from pbench_fixtures.engine.queue import Limits, RequestQueue
 from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
@@ -32,12 +32,10 @@ from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.engine.sender import Sender
 from pbench_fixtures.gate.pairing import pair
 from pbench_fixtures.gate.readings import against_stored_score
-from pbench_fixtures.gate.soundness import refuse_hopeless
 from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result, checked
 from pbench_fixtures.scoring.metrics.units import with_coordinates
 from pbench_fixtures.stats.sequential import SequentialTest
-from pbench_fixtures.store.baselines import refuse_blind
 from pbench_fixtures.store.journal import Journal
 
 THIS_MACHINE = ""
@@ -58,15 +56,7 @@ class Evaluation:
         start_sender: Callable[[Provider, Jobs, Share, Path], _Joinable] = Sender,
     ) -> None:
         """Raises whatever can be known to be wrong before a test runs. `machines` is by worker."""
-        if recording and settings.shard:
-            raise UsageError(
-                "A shard cannot update a baseline. Run every shard without --snapshot-update, "
-                "then pbench merge and pbench accept."
-            )
-        if recording and provider_class(settings.backend).is_guess:
-            refuse_blind(settings.baseline_folder)
-        if not recording:
-            refuse_hopeless(settings.rules)
+        refuse_impossible(settings, recording=recording)
         self.settings, self.recording, self._machines = settings, recording, machines
         self._start_sender = start_sender
         self.on_one_machine = set(machines.values()) == {THIS_MACHINE}
@@ -81,14 +71,14 @@ class Evaluation:
         with ExitStack() as on_error:
             self._journal = on_error.enter_context(closing(Journal(settings.cache)))
             kept = kept_verdicts(self.baselines.values())
-            self.panel = Judges(settings.judge).panel(self._journal, kept)
+            self.router = Judges(settings.judge).router(self._journal, kept)
             self.queue = RequestQueue(
                 settings,
                 self._limits(),
                 Journalled(self._journal, lambda: self._attempt or self._address)
                 if self._model.is_called
                 else LookedUp(self._model, self._guesses),
-                self._judge_ahead if self.panel.llm or self.panel.reader else None,
+                self._judge_ahead if self.router.llm or self.router.reader else None,
                 self.items,
             )
             on_error.pop_all()
@@ -207,14 +197,14 @@ class Evaluation:
         return replace(blank, reply=reply, slices=slices, blind=blind, reused=reused)
 
     def ask_reader(self, case: Case) -> tuple[Verdict, ...]:
-        assert self.panel.reader
-        return self.panel.reader.judge(case)
+        assert self.router.reader
+        return self.router.reader.judge(case)
 
     def ask_llm(self, case: Case) -> tuple[Verdict, ...]:
         """The judges that are models are here, so that the journal has one writer."""
-        assert self.panel.llm
+        assert self.router.llm
         try:
-            return self.panel.llm.judge(case)
+            return self.router.llm.judge(case)
         except FatalError as error:
             self.queue.abort(str(error))
             raise
@@ -285,9 +275,9 @@ class Evaluation:
 
     def _judge_ahead(self, key: Key, reply: Reply) -> None:
         item, old = self.items.get(key), self._stored.get(key)
-        if item and self.panel.uses_a_model({rubric.kind for rubric in item.rubrics}):
+        if item and self.router.uses_a_model({rubric.kind for rubric in item.rubrics}):
             rubrics = tuple(rubric for rubric in item.rubrics if rubric.kind != "scorer")
             for each in filter(
                 None, [reply, old.reply if old and old.asked == item.asked else None]
             ):
-                checked(Case(item.question, item.choices, each.text, rubrics), each, self.panel)
+                checked(Case(item.question, item.choices, each.text, rubrics), each, self.router)

@@ -20,6 +20,7 @@ from pbench_fixtures.engine.order import round_robin, take_shard
 from pbench_fixtures.gate.pairing import refuse_unknown_fields
 from pbench_fixtures.scoring.judge import SET_A_JUDGE
 from pbench_fixtures.scoring.metrics.boxes import has_box
+from pbench_fixtures.store.baselines import refuse_blind
 from pbench_fixtures.suites import load_suite
 
 ADAPTED = "adapted"
@@ -35,6 +36,22 @@ class Plan:
     @property
     def all_suites(self) -> dict[str, Suite]:
         return {**self.suites, PYTHON_SUITE: Suite(PYTHON_SUITE, (), builtin=False)}
+
+
+def refuse_impossible(settings: Settings, *, recording: bool) -> None:
+    """Raise if a run would pay for every call, and could then neither record nor pass."""
+    if recording and settings.shard:
+        raise UsageError(
+            "A shard cannot update a baseline. Run every shard without --snapshot-update, "
+            "then pbench merge and pbench accept."
+        )
+    if recording and provider_class(settings.backend).is_guess:
+        refuse_blind(settings.baseline_folder)
+    if not recording and settings.rules.mode == "certify" and not settings.rules.tolerance:
+        raise UsageError(
+            "--pb-gate=certify needs a tolerance: no number of items can show that an unchanged "
+            "model lost exactly nothing. Add the drop that you accept, such as --pb-tolerance=5."
+        )
 
 
 def make_plan(settings: Settings) -> Plan:

@@ -17,7 +17,7 @@ from pbench_fixtures.engine.interfaces import Answers, Jobs
 from pbench_fixtures.engine.recorder import Recorder
 from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.engine.selection import Selection
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.rescoring import by_rubrics, partners, rescored
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Runner:
         judge = settings.judge
         llm = cast("LlmJudge", _OnTheController(run.ask_llm)) if judge.model else None
         reader = _OnTheController(run.ask_reader) if judge.mode == "reader" else None
-        self.judge = Panel(judge.mode, llm, judge.corrections, reader)
+        self.judge = JudgeRouter(judge.mode, llm, judge.corrections, reader)
         self.batch: str | None = None
         """The batch that this worker has let be asked ahead."""
         self.has_ended = False

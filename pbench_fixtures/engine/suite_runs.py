@@ -77,7 +77,7 @@ def _suites(evaluation: Evaluation) -> Iterator[SuiteRun]:
             planned,
             builtin=suite.builtin,
             sighted=not settings.no_media,
-            notes=suite.notes + (evaluation.panel.notes if suite is suites[-1] else ()),
+            notes=suite.notes + (evaluation.router.notes if suite is suites[-1] else ()),
             whole=whole,
             removed=() if source is None else tuple(sorted(stored - source)),
             skipped=tuple(sorted(skipped - {result.id for result in own})),
@@ -89,7 +89,7 @@ def _judge(evaluation: Evaluation, suite: Suite) -> str:
     if task := next((item.task for item in suite.items if item.task), None):
         return task.metric.identity()
     kinds = {rubric.kind for item in suite.items for rubric in item.rubrics}
-    return evaluation.panel.identity_for(kinds) if suite.items else evaluation.panel.identity
+    return evaluation.router.identity_for(kinds) if suite.items else evaluation.router.identity
 
 
 def _stored(evaluation: Evaluation, suite: str) -> set[str]:

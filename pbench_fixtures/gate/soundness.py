@@ -7,21 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from pbench_fixtures.backends.provider import provider_class
-from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.findings import FailedItems, Fault, Finding, NothingRight, Unusable
-from pbench_fixtures.core.results import GateRules, Result, Run, SuiteRun
+from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.gate.pairing import Pair
 from pbench_fixtures.scoring.gibberish import is_gibberish
 from pbench_fixtures.scoring.refusals import is_empty, is_refusal
-
-
-def refuse_hopeless(rules: GateRules) -> None:
-    """Raise if a run would pay for every call, and could not pass."""
-    if rules.mode == "certify" and not rules.tolerance:
-        raise UsageError(
-            "--pb-gate=certify needs a tolerance: no number of items can show that an unchanged "
-            "model lost exactly nothing. Add the drop that you accept, such as --pb-tolerance=5."
-        )
 
 
 def unsound(run: Run) -> list[Finding]:

@@ -16,7 +16,7 @@ from pbench_fixtures.core.requests import Coordinates, Units
 from pbench_fixtures.core.results import Case, JudgeMode, gated_score
 from pbench_fixtures.core.settings import JudgeSettings
 from pbench_fixtures.engine.checks import Rubrics
-from pbench_fixtures.scoring.judge import Judges, Panel
+from pbench_fixtures.scoring.judge import JudgeRouter, Judges
 from pbench_fixtures.scoring.rubrics import parse_choices, parse_rubrics
 from pbench_fixtures.scoring.screening import Screening, UntrustedJudgeError
 from pbench_fixtures.store.journal import Journal
@@ -67,12 +67,12 @@ def verify(
         raise ValueError(f"judge must be one of {', '.join(get_args(JudgeMode))}.")
     written = Coordinates(coordinates, image_size)
     with ExitStack() as stack:
-        panel = Panel()
+        router = JudgeRouter()
         if judge != "rule" or any(rubric.kind == "statement" for rubric in hard + soft):
             journal = stack.enter_context(closing(Journal(Path(".pbench/cache"))))
-            panel = _judges(judge).panel(journal)
+            router = _judges(judge).router(journal)
         try:
-            verdicts = panel.judge(Case(question, options, reply, hard + soft, written))
+            verdicts = router.judge(Case(question, options, reply, hard + soft, written))
         except UntrustedJudgeError as error:
             raise ItemError(str(error)) from None
     passed, split = [verdict.passed for verdict in verdicts], len(hard)

@@ -8,10 +8,10 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.scoring import rescoring
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 
 REPLAY = "pytest --backend=replay --pb-predictions=NEW/results.jsonl --pb-baseline=BASELINE"
-_RULES = Panel()
+_RULES = JudgeRouter()
 
 
 def scored_alike(

@@ -34,7 +34,7 @@ from pbench_fixtures.plugin.fixtures import ITEM, RECORDER, REPEAT
 from pbench_fixtures.plugin.interfaces import Peer, Session
 from pbench_fixtures.plugin.python_tests import identify, is_application, repeat_of
 from pbench_fixtures.plugin.reasks import fresh_copy, run_unreported
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.marking import blank_result
 
 T = TypeVar("T")
@@ -134,7 +134,7 @@ class Worker:
             return
         self._batch, self._scored = self._batch_of(item), None
         self._repeat = self._reasking.get(item, repeat_of(item))
-        judge = self._runner.judge if self._runner else Panel()
+        judge = self._runner.judge if self._runner else JudgeRouter()
         RECORDER.set(Recorder(blank, self._items.get(item), judge, self._answer, item.path.parent))
         if self._runner and self._runner.has_ended:
             pytest.skip(UNANSWERED)

@@ -25,7 +25,7 @@ SET_A_JUDGE = (
 _KINDS = ("answer", "says", "never_says", "statement")
 
 
-class Panel:
+class JudgeRouter:
     """Phrases always go to the rules and statements to the LLM. The mode places short answers."""
 
     def __init__(
@@ -112,7 +112,7 @@ class Judges:
         self.screening = Screening()
         """The LLM must pass it before it is trusted."""
 
-    def panel(self, journal: Journal, kept: Mapping[str, bool] = {}) -> Panel:
+    def router(self, journal: Journal, kept: Mapping[str, bool] = {}) -> JudgeRouter:
         """`kept` holds verdicts that the LLM gave before, by `Verdict.key`."""
         settings, llm = self._settings, None
         if self._backend:
@@ -126,4 +126,4 @@ class Judges:
                 screening=self.screening,
             )
         reader = self._reader(journal) if self._reader else None
-        return Panel(settings.mode, llm, settings.corrections, reader)
+        return JudgeRouter(settings.mode, llm, settings.corrections, reader)

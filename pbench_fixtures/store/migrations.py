@@ -17,7 +17,6 @@ from pbench_fixtures.store.entries import Entry, Score
 
 _BLIND_CAPTION = "A picture with several things in it."
 """What the blind backend replied to every Python test, up to format 2."""
-_LOG_RULES = "offline.logs.results:under_log_rules"
 
 _VerdictKey: TypeAlias = Callable[[str, Case, Rubric], str]
 
@@ -51,7 +50,7 @@ def migrated_log(suite: SuiteRun) -> SuiteRun:
     if not suite.is_logged:
         return suite
     shared = {each.id: (each.group,) for each in suite.results if each.group != each.id}
-    cleaned: SuiteRun = registry.load(_LOG_RULES)(suite, shared)
+    cleaned: SuiteRun = registry.load(registry.LOG_RULES)(suite, shared)
     return cleaned
 
 

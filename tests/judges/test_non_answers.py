@@ -10,7 +10,7 @@ from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.scoring.gibberish import is_gibberish
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.non_answers import misses
 from pbench_fixtures.scoring.refusals import is_empty, is_refusal
 
@@ -40,8 +40,10 @@ class Unasked:
 
 def is_plain_miss(reply, *rubrics, question="How many dots are there?", choices=()):
     case = Case(question, choices, reply, rubrics)
-    panels = (Panel(mode, Unasked(), (), Unasked()) for mode in ("rule", "reader", "hybrid", "llm"))
-    return all(v.decided and not v.passed for panel in panels for v in panel.judge(case))
+    routers = (
+        JudgeRouter(mode, Unasked(), (), Unasked()) for mode in ("rule", "reader", "hybrid", "llm")
+    )
+    return all(v.decided and not v.passed for router in routers for v in router.judge(case))
 
 
 @pytest.mark.parametrize("reply", GIBBERISH, ids=lambda reply: ascii(reply[:20]))

@@ -6,7 +6,7 @@ import pytest
 
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Verdict
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from tests.support.endpoint import Raw
 from tests.support.judge import (
     after_screening,
@@ -67,7 +67,7 @@ def test_hybrid_asks_whether_another_word_is_a_synonym():
             return (Verdict(True),)
 
     case = Case("What is it?", (), "A hound.", (Rubric("answer", ("dog",)),))
-    (ruled,), (asked,) = Panel().judge(case), Panel("hybrid", Agreeable()).judge(case)
+    (ruled,), (asked,) = JudgeRouter().judge(case), JudgeRouter("hybrid", Agreeable()).judge(case)
     assert (ruled.decided, ruled.passed, asked.passed) == (True, False, True)
 
 

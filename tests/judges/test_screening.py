@@ -125,8 +125,8 @@ def test_an_audit_measures_todays_judge_and_leaves_nothing_that_is_trusted(judge
 
     def audited():
         with closing(Journal(Path(".pbench/cache"))) as journal:
-            panel = Judges(judge_settings("llm")).panel(journal)
-            return judge_examples(panel, [Example("1", "", case, False)])[0].outcome.passed
+            router = Judges(judge_settings("llm")).router(journal)
+            return judge_examples(router, [Example("1", "", case, False)])[0].outcome.passed
 
     judge.respond = PASSES_ALL
     assert audited()

@@ -8,7 +8,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Case, Example
 from pbench_fixtures.scoring.corrections import Corrections
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.verdict_files import read_corrections
 from tests.support.project import number
 
@@ -26,8 +26,10 @@ def read(path):
 
 
 @pytest.fixture
-def panel(tmp_path):
-    return lambda *rows: Panel(corrections=read_corrections(write(tmp_path / "v.jsonl", rows)))
+def router(tmp_path):
+    return lambda *rows: JudgeRouter(
+        corrections=read_corrections(write(tmp_path / "v.jsonl", rows))
+    )
 
 
 @pytest.mark.parametrize(
@@ -44,26 +46,26 @@ def panel(tmp_path):
         (Case("How many?", (), "A trio?", (THREE,)), False),
     ],
 )
-def test_a_verdict_holds_for_one_reply_question_and_reference(panel, case, passes):
-    assert panel(ROW).judge(case)[0].passed is passes
+def test_a_verdict_holds_for_one_reply_question_and_reference(router, case, passes):
+    assert router(ROW).judge(case)[0].passed is passes
 
 
-def test_a_verdict_wins_over_the_rules_and_spares_the_llm(panel):
+def test_a_verdict_wins_over_the_rules_and_spares_the_llm(router):
     statement = {"question": "How many?", "rubric": "Counts three", "prediction": "3"}
-    judge = panel(ROW | {"prediction": "3", "correct": False}, statement | {"correct": True})
+    judge = router(ROW | {"prediction": "3", "correct": False}, statement | {"correct": True})
     found = judge.judge(Case("How many?", (), "3", (THREE, Rubric("statement", ("Counts three",)))))
     assert [(each.passed, each.decided) for each in found] == [(False, True), (True, True)]
 
 
-def test_only_rows_that_are_filled_in_make_another_judge(panel):
-    assert panel(ROW | {"correct": None}, ROW | {"correct": ""}).identity == Panel().identity
-    judges = [Panel(), panel(ROW), panel(ROW | {"correct": False})]
+def test_only_rows_that_are_filled_in_make_another_judge(router):
+    assert router(ROW | {"correct": None}, ROW | {"correct": ""}).identity == JudgeRouter().identity
+    judges = [JudgeRouter(), router(ROW), router(ROW | {"correct": False})]
     assert len({judge.identity for judge in judges}) == 3
 
 
-def test_rows_that_contradict_each_other_are_refused(panel):
+def test_rows_that_contradict_each_other_are_refused(router):
     with pytest.raises(UsageError, match="line 3: line 1 gives the same reply the other verdict"):
-        panel(ROW, ROW, ROW | {"correct": False})
+        router(ROW, ROW, ROW | {"correct": False})
 
 
 def test_unread_replies_are_filled_in_and_settle_both_sides(project):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pbench_fixtures import verify
 from pbench_fixtures.core.results import Case
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.rubrics import parse_rubrics
 
 TEA, BUN, JAM = ({"name": n, "price": p} for n, p in [("Tea", 2.5), ("Bun", 4), ("Jam", 6)])
@@ -86,7 +86,7 @@ def test_the_named_paths_are_hard_and_the_rest_soft():
 def test_each_field_is_a_check_that_says_what_differs():
     _, soft = parse_rubrics(easy_wrong={"metric": "json", "answer": TEXT})
     reply = json.dumps(RECEIPT | {"total": 13, "items": [TEA, BUN | {"price": 5}, JAM]})
-    verdicts = Panel().judge(Case("", (), reply, soft))
+    verdicts = JudgeRouter().judge(Case("", (), reply, soft))
     assert {str(r): v.reason for r, v in zip(soft, verdicts, strict=True) if not v.passed} == {
         'field "total"': 'expected "12.50", got 13',
         'field "items.price"': "1 of 3 wrong: expected 4, got 5",

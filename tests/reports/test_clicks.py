@@ -10,7 +10,7 @@ from PIL import Image
 from pbench_fixtures.core.items import BytesSource, Media
 from pbench_fixtures.core.requests import Coordinates, Reply
 from pbench_fixtures.core.results import Case
-from pbench_fixtures.scoring.judge import Panel
+from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.rubrics import parse_rubrics
 from tests.reports.samples import answer, compared
@@ -22,7 +22,7 @@ SIZE = (2000, 1000)
 def click(n, text, units):
     rubrics, _ = parse_rubrics({"metric": "point", "answer": [200, 200, 600, 400]})
     reply = Reply(text, coordinates=Coordinates(units, SIZE, (1000, 500)))
-    checks = checked(Case("", (), text, rubrics), reply, Panel())
+    checks = checked(Case("", (), text, rubrics), reply, JudgeRouter())
     return with_checks(replace(answer(n), reply=reply, media=("ab",)), checks, ())
 
 
