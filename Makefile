@@ -12,10 +12,9 @@ DEMO := --backend=local \
 demo: .venv/.local
 	$(BIN)/pytest $(DEMO) $(ARGS)
 
-# pbench's own tests. Many wait for a server or a process, so two cores keep three workers busy.
-# Idle numerical threads would spin on another worker's core.
+# pbench's own tests. Idle numerical threads would spin on the other worker's core.
 test: .venv/.all
-	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests -n 3 --dist=worksteal $(ARGS)
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests -n 2 --dist=worksteal $(ARGS)
 
 lint: .venv/.all
 	$(BIN)/ruff check .
