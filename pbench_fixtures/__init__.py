@@ -8,6 +8,7 @@ from pbench_fixtures.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from pbench_fixtures.core.errors import ItemError
     from pbench_fixtures.core.requests import Picture, Reply, Request, Sound
+    from pbench_fixtures.core.tool_calls import ToolCall
     from pbench_fixtures.engine.checks import Checks, Model
     from pbench_fixtures.library.evaluation import evaluate
     from pbench_fixtures.library.verification import verify
@@ -20,6 +21,7 @@ __all__ = [
     "Reply",
     "Request",
     "Sound",
+    "ToolCall",
     "evaluate",
     "verify",
 ]
@@ -28,6 +30,7 @@ _HOMES = {
     "Checks": "engine.checks",
     "Model": "engine.checks",
     "ItemError": "core.errors",
+    "ToolCall": "core.tool_calls",
     "evaluate": "library.evaluation",
     "verify": "library.verification",
 }

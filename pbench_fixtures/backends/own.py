@@ -18,6 +18,7 @@ from pbench_fixtures.core.imports import import_callable
 from pbench_fixtures.core.requests import Reply, Request
 from pbench_fixtures.core.settings import ModelSpec
 from pbench_fixtures.core.text import well_formed
+from pbench_fixtures.core.tool_calls import calls_of, read_calls
 
 
 class OwnProvider(Provider):
@@ -60,7 +61,9 @@ class OwnBackend:
 
     def _checked(self, reply: object) -> Reply:
         if isinstance(reply, str):
-            return Reply(well_formed(reply))
+            return Reply(well_formed(reply), tool_calls=calls_of(reply))
+        if isinstance(reply, Reply) and reply.tool_calls:
+            reply = replace(reply, text=reply.text or "")  # A client gives None beside a call.
         if not isinstance(reply, Reply) or not isinstance(reply.text, str):
             raise ItemError(
                 f'Backend "{self._name}" answered with {type(reply).__name__}. '
@@ -68,8 +71,10 @@ class OwnBackend:
             )
         try:
             # A count of tokens may be NumPy's or torch's.
-            fields = msgspec.to_builtins(reply, enc_hook=lambda number: number.item())
-            return msgspec.convert(fields | {"text": well_formed(reply.text)}, Reply, strict=False)
+            plain = replace(reply, text=well_formed(reply.text), tool_calls=())
+            fields = msgspec.to_builtins(plain, enc_hook=lambda number: number.item())
+            checked = msgspec.convert(fields, Reply, strict=False)
+            return replace(checked, tool_calls=read_calls(reply.tool_calls))
         except (AttributeError, TypeError, ValueError) as error:
             raise ItemError(
                 f'Backend "{self._name}" answered with a Reply that is not valid ({error}). Its '

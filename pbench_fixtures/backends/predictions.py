@@ -13,9 +13,10 @@ from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.requests import Coordinates, Reply, first_repeat, repeat_id
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.tables.cells import as_label, quoted
+from pbench_fixtures.core.tool_calls import read_calls
+from pbench_fixtures.tables.cells import as_label, listed, quoted
 from pbench_fixtures.tables.records import Problems, read_records
-from pbench_fixtures.tables.values import Cell, Value, to_json
+from pbench_fixtures.tables.values import Cell, Value, to_json, to_python
 
 # In order of preference. The later names of the text are those of PerceptionRubrics' own files.
 _ID = ("id", "index")
@@ -30,6 +31,7 @@ _KNOWN = (
     "later",
     "repeats",
     "coordinates",
+    "tool_calls",
 )
 
 
@@ -122,7 +124,7 @@ def recorded_error(fields: Mapping[str, Value]) -> str:
 def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
     if error := recorded_error(fields):
         return _Prediction(place, None, f"the row records an error ({one_line(error, 300)})")
-    if not any(name in fields for name in (*_TEXT, "error")):
+    if not any(name in fields for name in (*_TEXT, "error", "tool_calls")):
         raise ValueError('has no "prediction". Give the reply under that name')
     stated, reason = _label(fields, "finish"), _label(fields, "finish_reason")
     if not finish_of(stated):
@@ -133,15 +135,16 @@ def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
     if finish == "error":
         return _Prediction(place, None, f"the reply ended with finish reason {quoted(reason)}")
     value = next((fields[name] for name in _TEXT if fields.get(name) is not None), None)
+    calls = read_calls(to_python(listed(fields.get("tool_calls"), "tool_calls")))
     # An empty cell may be a reply that was never made, unless the row says why it is empty.
     is_blank = isinstance(value, Cell) and not value and not (stated or reason)
-    if is_blank or (value is None and finish in ("stop", None)):
+    if not calls and (is_blank or (value is None and finish in ("stop", None))):
         return _Prediction(place, None, "the row has no prediction")
     text = _text(value)
     if is_failed_call(text, finished=bool(stated)):
         cause = f"the prediction is the error of a failed call ({one_line(text, 300)})"
         return _Prediction(place, None, cause)
-    reply = Reply(text, finish or "stop", finish_reason="" if finish else reason)
+    reply = Reply(text, finish or "stop", finish_reason="" if finish else reason, tool_calls=calls)
     return _Prediction(place, replace(reply, coordinates=_coordinates(fields)))
 
 

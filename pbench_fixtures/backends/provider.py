@@ -8,6 +8,7 @@ from functools import cache
 from typing import ClassVar, Literal, TypeAlias
 
 from pbench_fixtures.core import registry
+from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.errors import FatalError, PbenchError, UsageError, described
 from pbench_fixtures.core.requests import Backend, Reply
 from pbench_fixtures.core.settings import ModelSpec, Settings
@@ -65,6 +66,10 @@ class Provider:
     def checkpoint(self) -> dict[str, str]:
         """What a report shows of the model beside its name."""
         return {}
+
+    def cannot_take(self, conversation: Conversation) -> str | None:
+        """Why the model could not be sent this as it is written, with the remedy."""
+        return None
 
     def after_fixtures(self) -> Provider:
         """The same model, once fixtures have had the chance to put its files in place."""

@@ -34,6 +34,8 @@ Meaning: TypeAlias = Literal[
 _FINISH_REASONS: Mapping[str, Finish | Literal["error"]] = {
     "": "stop",
     "stop": "stop",
+    "tool_calls": "stop",
+    "tool_use": "stop",  # Anthropic's own word
     "eos": "stop",  # Together
     "eos_token": "stop",  # Text Generation Inference
     "stop_sequence": "stop",

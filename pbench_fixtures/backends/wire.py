@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
 import pybase64
 
 from pbench_fixtures.backends.quirks import MODERATED, Meaning, finish_of, meaning_of
-from pbench_fixtures.core.requests import Part, Picture, Reply, Request
+from pbench_fixtures.core.requests import Picture, Reply, Request
 from pbench_fixtures.core.text import well_formed
+from pbench_fixtures.core.tool_calls import read_calls
 
 _GAP = b"\0"
 """Holds a picture's place in encoded JSON, where this byte cannot otherwise occur."""
@@ -40,10 +41,10 @@ def encode_request(request: Request, fields: Mapping[str, Any]) -> list[bytes]:
 
     Whole, a large picture would be copied several times on its way to the socket.
     """
-    body = msgspec.json.encode({"messages": _messages(request), **fields})
+    body = msgspec.json.encode({"messages": request.messages_with(_gap_for), **fields})
     first, *rest = body.split(_GAP)
     pieces = [first]
-    for picture, after in zip(request.pictures, rest, strict=False):
+    for picture, after in zip(request.pictures if rest else (), rest, strict=True):
         data = memoryview(picture.data)
         starts = range(0, len(data), _PIECE_BYTES)
         pieces += [pybase64.b64encode(data[start : start + _PIECE_BYTES]) for start in starts]
@@ -52,21 +53,8 @@ def encode_request(request: Request, fields: Mapping[str, Any]) -> list[bytes]:
     return pieces if sum(map(len, pieces)) > 2 * _PIECE_BYTES else [b"".join(pieces)]
 
 
-def _messages(request: Request) -> list[dict[str, Any]]:
-    system = [{"role": "system", "content": request.system}] if request.system else []
-    # Text-only servers may not take a list of parts.
-    plain = all(isinstance(part, str) for part in request.parts)
-    content = request.text if plain else [_part(part) for part in request.parts]
-    return [*system, {"role": "user", "content": content}]
-
-
-def _part(part: Part) -> dict[str, Any]:
-    if isinstance(part, str):
-        return {"type": "text", "text": part}
-    if isinstance(part, Picture):
-        url = b'"data:%b;base64,%b"' % (part.mime.encode(), _GAP)
-        return {"type": "image_url", "image_url": {"url": msgspec.Raw(url)}}
-    return {"type": "input_audio", "input_audio": {"data": part.data, "format": "wav"}}
+def _gap_for(picture: Picture) -> msgspec.Raw:
+    return msgspec.Raw(b'"data:%b;base64,%b"' % (picture.mime.encode(), _GAP))
 
 
 def read_response(status: int, body: bytes) -> Reply | Failure:
@@ -124,7 +112,11 @@ def _completion(data: Any) -> Reply | Failure:
         case {"choices": [{"error": error}, *_]} if error:
             return _failure(None, error)
         case {"choices": [dict(choice), *_]}:
-            return _reply(choice, data.get("usage"))
+            reply = _reply(choice, data.get("usage"))
+            if isinstance(reply, Failure):
+                return reply
+            names = (str(data.get(name) or "") for name in ("model", "system_fingerprint"))
+            return replace(reply, served_model=next(names), system_fingerprint=next(names))
         case str():
             return _failure(None, data)
     return Failure(502, f"no choices in the response: {json.dumps(data)}")
@@ -144,11 +136,16 @@ def _reply(choice: dict[str, Any], usage: object) -> Reply | Failure:
         return Failure(502, "the response has neither content nor a reason why")
     if not isinstance(content, str | None):
         return Failure(502, "the reply's content is not text")
+    try:
+        calls = read_calls(message.get("tool_calls"))
+    except ValueError:
+        return Failure(502, "a tool call in the reply has no name")
     return Reply(
         well_formed(content or ""),
         finish or "stop",
         *_tokens(usage),
         finish_reason="" if finish else well_formed(reason),
+        tool_calls=calls,
     )
 
 

@@ -84,7 +84,9 @@ _THE_MODEL = (
         read=_whole(1),
     ),
     Option("temperature", "T", "The sampling temperature", default="0", read=_number(0)),
-    Option("system_prompt", "TEXT", "A system prompt", read=_TEXT),
+    Option(
+        "system_prompt", "TEXT", "A system prompt. It replaces a conversation's own", read=_TEXT
+    ),
     Option(
         "prompt",
         "FILE",
@@ -135,7 +137,7 @@ _WHAT_IS_ASKED = (
         "max_image_side",
         "PIXELS",
         "Larger images are shrunk. 0 keeps the size",
-        default="1024",
+        default="1024; a conversation's keep their size",
         read=_whole(0),
     ),
     Option(
@@ -147,6 +149,18 @@ _WHAT_IS_ASKED = (
     ),
     Option(
         "jpeg_quality", "N", "For images that are encoded again", default="90", read=_whole(1, 100)
+    ),
+    Option(
+        "image_detail",
+        "LEVEL",
+        "The `detail` of the pictures that pbench puts into a request: `low`, `high`, `auto` or "
+        "`original`",
+        read=methodcaller("choice", ("low", "high", "auto", "original")),
+    ),
+    _switch(
+        "fetch_urls",
+        "Download the pictures that conversations give by URL, for a backend that needs the bytes",
+        see="conversations.md#pictures",
     ),
     Option("frames", "N", "From each video", default="8", read=_whole(1, 1024), see="video.md"),
     _switch("audio", "Also send each video's sound", see="video.md"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Protocol, TypeAlias
 
+from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest
 
 Key: TypeAlias = tuple[str, str]
@@ -58,6 +60,8 @@ class Media:
     published_as: str = ""
     """Its id in a fixed public data set. Fingerprints use it, so that a run without the file
     can be compared with one that has it. Replies are still reused only for an equal `digest`."""
+    header: str = ""
+    """The start of the data URI that a conversation gave it in. It is sent back with that."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,9 @@ class Rubric:
         if self.kind == "statement":
             return self.values[0]
         if self.field is not None:
-            return f'field "{self.field}"'
+            return f'{"argument" if self.metric == "tool_call" else "field"} "{self.field}"'
+        if self.metric == "tool_call":
+            return f"calls {', '.join(json.loads(self.values[1])) or 'no tool'}"
         if self.metric:
             return "is a JSON object" if self.metric == "json" else " ".join(self.values[:2])
         if self.kind == "scorer":
@@ -159,6 +165,8 @@ class Item:
     slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     full_size: bool = False
     """Never resize: the question is about pixel coordinates."""
+    conversation: Conversation | None = None
+    """What is sent in place of `question`, which then has the user's last words."""
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -188,7 +196,8 @@ class Item:
     @cached_property
     def asked(self) -> str:
         """Changes when the model is asked something else, and not with the references."""
-        return digest(*self._shown(), self.kind, self.task and (self.task.name, self.task.given))
+        wording = None if self.conversation else self.kind
+        return digest(*self._shown(), wording, self.task and (self.task.name, self.task.given))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -202,7 +211,7 @@ class Item:
 
     def _shown(self) -> tuple[object, ...]:
         media = [(media.published_as or media.digest, media.end_frame) for media in self.media]
-        return self.question, media, self.choices
+        return self.conversation.key if self.conversation else self.question, media, self.choices
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,13 @@ from itertools import filterfalse
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
+from pbench_fixtures.core.conversations import ShownMessage
 from pbench_fixtures.core.items import PYTHON_SUITE, Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, Result
 from pbench_fixtures.core.settings import Endpoint, ModelSpec, Settings
 from pbench_fixtures.core.text import one_line, well_formed
+from pbench_fixtures.core.tool_calls import ToolCall, read_calls
 
 HIDDEN = "[secret]"
 _TELLING_LENGTH = 8
@@ -65,8 +67,15 @@ class Redactor:
 
     def reply(self, reply: Reply, item_texts: Iterable[str] = ()) -> Reply:
         """What the item itself says is no secret, and its score may depend on it."""
-        text = self._scored_text(reply.text, item_texts)
-        return replace(reply, text=text, finish_reason=one_line(self.message(reply.finish_reason)))
+        public = list(item_texts) if self._in_replies else []
+        return replace(
+            reply,
+            text=self._scored_text(reply.text, public),
+            tool_calls=self._calls(reply.tool_calls, public),
+            finish_reason=one_line(self.message(reply.finish_reason)),
+            served_model=one_line(self.message(reply.served_model)),
+            system_fingerprint=one_line(self.message(reply.system_fingerprint)),
+        )
 
     def result(self, result: Result) -> Result:
         """Covers what the user's code put into it: reasons, texts, questions and rubrics."""
@@ -89,7 +98,12 @@ class Redactor:
                 rubric=rubric,
                 text=check.text and hidden(check.text),
                 asked=check.asked and (hidden(check.asked[0]), check.asked[1]),
+                tool_calls=self._calls(check.tool_calls, public),
             )
+
+        def message_of(message: ShownMessage) -> ShownMessage:
+            parts = (hidden(part) if isinstance(part, str) else part for part in message.parts)
+            return ShownMessage(message.role, tuple(parts), self._calls(message.tool_calls, public))
 
         # The model's own replies were covered as they arrived.
         reply = result.reply
@@ -98,10 +112,18 @@ class Redactor:
             reply=self.reply(reply, public) if reply and result.from_elsewhere else reply,
             error=result.error and self.message(result.error),
             question=hidden(result.question),
+            conversation=tuple(map(message_of, result.conversation)),
             measured=result.measured and hidden(result.measured),
             must_right=tuple(map(check_of, result.must_right)),
             easy_wrong=tuple(map(check_of, result.easy_wrong)),
         )
+
+    def _calls(self, calls: Iterable[ToolCall], public: list[str]) -> tuple[ToolCall, ...]:
+        def hidden(call: ToolCall) -> dict[str, str]:
+            texts = {"name": call.name, "arguments": call.arguments_text, "id": call.id}
+            return {name: self._scored_text(text, public) for name, text in texts.items()}
+
+        return read_calls([hidden(call) for call in calls])
 
     def _scored_text(self, text: str, item_texts: Iterable[str]) -> str:
         if found := [secret for secret in self._in_replies if secret in text]:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import base64
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
+from pbench_fixtures.core.conversations import parts_of
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Media
+from pbench_fixtures.core.tool_calls import ToolCall, with_calls
 
 Finish: TypeAlias = Literal["stop", "truncated", "refused"]
 Units: TypeAlias = Literal["pixels", "0-1", "0-100", "0-1000", "0-1000-yx", "qwen2.5"]
@@ -47,6 +50,16 @@ class TaskInput:
 
 
 @dataclass(frozen=True)
+class Message:
+    """One message of a conversation."""
+
+    written: Mapping[str, Any] = field(repr=False)
+    """In the form of Chat Completions, with each file as a data URI."""
+    parts: tuple[Part, ...]
+    """Its texts and, unless the model is a server, its pictures."""
+
+
+@dataclass(frozen=True)
 class Request:
     parts: tuple[Part, ...]
     """Text and media in the order that the model should get them."""
@@ -57,7 +70,10 @@ class Request:
     id: str = ""
     task: TaskInput | None = None
     extra_body: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    """More fields that the suite wants in the body of a request to an endpoint."""
+    """More fields that the suite or the conversation wants in the body of the request."""
+    conversation: tuple[Message, ...] = field(default=(), hash=False)
+    """The user's own messages. `system` and `parts` then have their content, without the roles."""
+    image_detail: str | None = None
 
     @property
     def text(self) -> str:
@@ -65,7 +81,52 @@ class Request:
 
     @property
     def pictures(self) -> tuple[Picture, ...]:
-        return tuple(part for part in self.parts if isinstance(part, Picture))
+        pictures = tuple(part for part in self.parts if isinstance(part, Picture))
+        written = (part for each in self.conversation for part in parts_of(each.written))
+        if sum(part["type"] == "image_url" for part in written) > len(pictures):
+            raise ItemError(
+                "The backend wants the bytes of a picture that is given by its URL. Give a path "
+                "to a copy of it, or let pbench download it with --pb-fetch-urls."
+            )
+        return pictures
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        return list(self.extra_body.get("tools") or ())
+
+    @property
+    def messages(self) -> list[Mapping[str, Any]]:
+        """The request in the form of Chat Completions, whether or not it is a conversation."""
+        return self.messages_with(
+            lambda picture: data_uri(f"data:{picture.mime};base64", picture.data)
+        )
+
+    def messages_with(self, url_of: Callable[[Picture], object]) -> list[Mapping[str, Any]]:
+        """`messages`, with `url_of` for each picture that pbench placed in a plain question."""
+        if self.conversation:
+            return [message.written for message in self.conversation]
+
+        def written(part: Part) -> Mapping[str, Any]:
+            if isinstance(part, str):
+                return {"type": "text", "text": part}
+            if isinstance(part, Picture):
+                return image_part(url_of(part), self.image_detail)
+            sound = {"data": base64.b64encode(part.data).decode(), "format": "wav"}
+            return {"type": "input_audio", "input_audio": sound}
+
+        system = [{"role": "system", "content": self.system}] if self.system else []
+        # Text-only servers may not take a list of parts.
+        is_plain = all(isinstance(part, str) for part in self.parts)
+        content = self.text if is_plain else [written(part) for part in self.parts]
+        return [*system, {"role": "user", "content": content}]
+
+
+def data_uri(header: str, data: bytes) -> str:
+    return f"{header},{base64.b64encode(data).decode()}"
+
+
+def image_part(url: object, detail: str | None) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": url} | ({"detail": detail} if detail else {})}
 
 
 @dataclass(frozen=True)
@@ -92,6 +153,15 @@ class Reply:
     """The server's own word for why the reply ended, if it is none that pbench knows."""
     coordinates: Coordinates | None = None
     """Set by pbench where a point or a box may be checked."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    served_model: str = ""
+    """The name of the model that answered, as the server gives it."""
+    system_fingerprint: str = ""
+
+    @property
+    def whole(self) -> str:
+        """Its text, followed by a line for each call."""
+        return with_calls(self.text, self.tool_calls)
 
 
 @dataclass(frozen=True)

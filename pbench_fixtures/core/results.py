@@ -7,8 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeAlias
 
+from pbench_fixtures.core.conversations import ShownMessage
 from pbench_fixtures.core.items import Key, Rubric
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
+from pbench_fixtures.core.tool_calls import ToolCall
 
 GateMode: TypeAlias = Literal["regression", "certify", "items", "off"]
 JudgeMode: TypeAlias = Literal["rule", "reader", "llm", "hybrid"]
@@ -16,6 +18,9 @@ LOGGED = "logged by "
 """How the `judge` starts where another harness gave the scores."""
 PERTURBATION = "perturbation"
 """Among the settings of a suite that is a perturbed copy of another."""
+SERVED_MODEL = "served_model"
+REPORTED = ("commit", SERVED_MODEL, "system_fingerprint")
+"""Settings that the model's host reports. Where one is missing, it is unknown."""
 MOST_SLICE_VALUES = 40
 """A field with more values than this is a comment, not a slice."""
 COMPUTED_SLICES = frozenset({"answer type", "image count", "resolution"})
@@ -51,6 +56,9 @@ class Case:
     coordinates: Coordinates | None = None
     others: tuple[Rubric, ...] = field(default=(), compare=False)
     """The item's other rubrics, which tell whether a refusal is the right answer."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    in_conversation: bool = field(default=False, compare=False)
+    """A scorer may then read the reply's `tool_calls`, whether or not it has any."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,8 @@ class Check:
     """The question and choices that `text` answers."""
     rubric_key: str = ""
     """`Rubric.key`, in a baseline. Empty if it is unknown."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    """Those that came with `text`."""
 
     @property
     def key(self) -> str:
@@ -99,6 +109,7 @@ class Turn:
     text: str
     finish: Finish = "stop"
     coordinates: Coordinates | None = field(default=None, compare=False)
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +172,7 @@ class Result:
     measured: str | None = None
     """What a task's metric scored, where that was not the reply."""
     reasks: tuple[Reask, ...] = ()
+    conversation: tuple[ShownMessage, ...] = ()
 
     @property
     def each_repeat(self) -> tuple[Result, ...]:
@@ -181,6 +193,11 @@ class Result:
     @property
     def prediction(self) -> str | None:
         return self.reply.text if self.reply else None
+
+    @property
+    def whole_reply(self) -> str:
+        """The reply's text and its calls."""
+        return self.reply.whole if self.reply else ""
 
     @property
     def missed(self) -> bool:

@@ -133,9 +133,12 @@ class Settings:
     frames: int = 8
     audio: bool = False
     no_media: bool = False
+    image_detail: str | None = None
+    fetch_urls: bool = False
     max_tokens: int | None = None
     """None leaves it to the suite, and then to the backend."""
-    temperature: float = 0.0
+    temperature: float | None = None
+    """None leaves it to a conversation, and then makes it 0."""
     system_prompt: str | None = None
     prompt: str | None = None
     """The user's own template, with `{question}` in it."""

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Item, Rubric, Task
+from pbench_fixtures.core.tool_calls import ReplyText, calls_of
 from pbench_fixtures.engine.recorder import Recorder
+from pbench_fixtures.media.messages import read_conversation
 from pbench_fixtures.media.sources import media_from
 from pbench_fixtures.scoring.rubrics import parse_choices, parse_rubrics
 
@@ -42,11 +46,7 @@ class Model:
         choices: Sequence[str] = (),
     ) -> str:
         """The reply to a question of your own. Paths are relative to the test's file."""
-        recorder = self._recorder
-        if recorder.item:
-            raise TypeError(
-                "A test that takes the item fixture gets its reply from model.answer()."
-            )
+        recorder = self._own_recorder()
         images: Sequence[Any] = image if isinstance(image, list | tuple) else [image]
         try:
             media = [media_from(each, "image", recorder.folder) for each in images]
@@ -54,7 +54,36 @@ class Model:
             options = parse_choices(choices) if choices else ()
         except ValueError as error:
             raise recorder.failed(ItemError(f"{recorder.blank.id}: {error}.")) from None
-        return recorder.ask(question, media, options)
+        return recorder.ask(str(question), media, options)
+
+    def chat(self, messages: Sequence[object], **fields: Any) -> ReplyText:
+        """The reply to messages in the form of Chat Completions. An earlier reply can be one.
+
+        `fields` are the rest of the request, such as `tools` and `tool_choice`.
+        """
+        recorder = self._own_recorder()
+        read_picture = partial(media_from, kind="image", base=recorder.folder)
+        written = messages
+        if isinstance(messages, list | tuple):
+            written = [each.message if isinstance(each, ReplyText) else each for each in messages]
+        try:
+            conversation, media = read_conversation(written, fields, read_picture)
+        except ValueError as error:
+            raise recorder.failed(ItemError(f"{recorder.blank.id}: {error}.")) from None
+        reply = recorder.ask(conversation.question, media, conversation=conversation)
+        # The turn that carries a tool's result needs the id of its call.
+        calls = (
+            replace(call, id=call.id or f"call_{len(messages)}_{number}")
+            for number, call in enumerate(calls_of(reply))
+        )
+        return ReplyText(reply, calls)
+
+    def _own_recorder(self) -> Recorder:
+        if self._recorder.item:
+            raise TypeError(
+                "A test that takes the item fixture gets its reply from model.answer()."
+            )
+        return self._recorder
 
 
 class Checks:

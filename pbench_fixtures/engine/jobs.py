@@ -7,6 +7,7 @@ import string
 from dataclasses import dataclass, field, replace
 
 from pbench_fixtures.backends.provider import provider_class
+from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.items import BytesSource, Item, Key, Media, Suite
 from pbench_fixtures.core.requests import TaskInput, repeat_id
@@ -30,26 +31,52 @@ class Ask:
     media_last: bool = False
     extra_body: str = ""
     """JSON."""
+    image_detail: str | None = None
+    fetches_urls: bool = False
+    decodes: bool = True
+    """Whether the backend wants a conversation's pictures as `Picture` too."""
+    chosen: frozenset[str] = frozenset()
+    """The settings that the user set. Only those are applied to a conversation that has its own."""
 
     @classmethod
     def of(cls, suite: Suite, settings: Settings) -> Ask:
         sides = (settings.max_image_side, suite.max_image_side, MediaSettings.max_side)
-        default_tokens = provider_class(settings.backend).default_max_tokens
+        provider = provider_class(settings.backend)
+        choices = {
+            "max_tokens": settings.max_tokens or suite.max_tokens,
+            "temperature": settings.temperature,
+            "max_side": suite.max_image_side if sides[0] is None else sides[0],
+        }
         return cls(
-            settings.max_tokens or suite.max_tokens or default_tokens,
-            MediaSettings(
-                next(side for side in sides if side is not None),
-                settings.jpeg_quality,
-                settings.frames,
-                settings.audio,
+            max_tokens=settings.max_tokens or suite.max_tokens or provider.default_max_tokens,
+            media=MediaSettings(
+                max_side=next(side for side in sides if side is not None),
+                jpeg_quality=settings.jpeg_quality,
+                frames=settings.frames,
+                audio=settings.audio,
             ),
-            settings.temperature,
-            settings.system_prompt,
-            settings.prompt or suite.prompt,
-            settings.no_media,
-            suite.media_last,
-            json.dumps(suite.extra_body) if suite.extra_body else "",
+            temperature=settings.temperature or 0.0,
+            system=settings.system_prompt,
+            prompt=settings.prompt or suite.prompt,
+            no_media=settings.no_media,
+            media_last=suite.media_last,
+            extra_body=json.dumps(suite.extra_body) if suite.extra_body else "",
+            image_detail=settings.image_detail,
+            fetches_urls=settings.fetch_urls,
+            decodes=provider.runs_on != "server",
+            chosen=frozenset(name for name, value in choices.items() if value is not None),
         )
+
+    def for_conversation(self, conversation: Conversation) -> Ask:
+        """Without pbench's own wording and defaults."""
+        ask = replace(self, prompt=None)
+        if "max_side" not in self.chosen:
+            ask = replace(ask, media=replace(ask.media, max_side=0))
+        if "max_tokens" not in self.chosen and conversation.max_tokens:
+            ask = replace(ask, max_tokens=conversation.max_tokens)
+        if "temperature" not in self.chosen and conversation.temperature:
+            ask = replace(ask, temperature=conversation.temperature)
+        return ask
 
 
 @dataclass(frozen=True)
@@ -63,9 +90,15 @@ class Job:
     ask: Ask
     task: TaskInput | None = None
     repeat: int = 0
+    conversation: Conversation | None = None
 
     @classmethod
     def of(cls, item: Item, ask: Ask, repeat: int = 0) -> Job:
+        if conversation := item.conversation:
+            ask = ask.for_conversation(conversation)
+            return cls(
+                item.suite, item.id, item.question, item.media, ask, None, repeat, conversation
+            )
         if item.full_size:
             ask = replace(ask, media=replace(ask.media, max_side=0))
         task = TaskInput(item.task.name, item.task.given, None) if item.task else None
@@ -83,7 +116,8 @@ class Job:
     def content(self) -> str:
         """A digest of all that the model is sent."""
         media = [(media.digest, media.end_frame) for media in self.media]
-        return digest(*self.key, self.text, media, _ask_key(self.ask), _task_key(self.task))
+        text = self.conversation.key if self.conversation else self.text
+        return digest(*self.key, text, media, _ask_key(self.ask), _task_key(self.task))
 
 
 def _ask_key(ask: Ask) -> str:
@@ -94,6 +128,7 @@ def _ask_key(ask: Ask) -> str:
         f"jpeg_quality={media.jpeg_quality}, frames={media.frames}, audio={media.audio}), "
         f"temperature={ask.temperature}, system={ask.system!r}, prompt={ask.prompt!r}, "
         f"no_media={ask.no_media}, media_last={ask.media_last}){ask.extra_body}"
+        + (f" detail={ask.image_detail}" if ask.image_detail else "")
     )
 
 

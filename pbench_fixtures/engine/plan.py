@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 
-from pbench_fixtures.backends.provider import provider_class, sends_media
+from pbench_fixtures.backends.provider import Provider, provider_class, sends_media
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import UsageError, missing_extra
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Suite
 from pbench_fixtures.core.redaction import public_json
-from pbench_fixtures.core.results import PERTURBATION, Result
+from pbench_fixtures.core.results import PERTURBATION, SERVED_MODEL, Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.annotations import slice_fields
 from pbench_fixtures.engine.groups import with_groups
@@ -23,7 +23,9 @@ from pbench_fixtures.scoring.metrics.boxes import has_box
 from pbench_fixtures.store.baselines import refuse_blind
 from pbench_fixtures.suites import load_suite
 
-ADAPTED = "adapted"
+FROM_REPLIES = ("adapted", SERVED_MODEL, "system_fingerprint")
+"""The settings that are known only once the replies are in."""
+_MOST_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def make_plan(settings: Settings) -> Plan:
     for spec in settings.suites:
         suite = load_suite(spec, settings)
         _check(suite, settings)
-        _add(suites, spec, replace(suite, items=with_groups(suite.items)))
+        notes = (*suite.notes, *_unused_prompt(suite, settings))
+        _add(suites, spec, replace(suite, items=with_groups(suite.items), notes=notes))
     clean = list(suites.values())
     for perturbation in settings.perturbations if clean else ():
         from pbench_fixtures.suites.perturbed import perturbed
@@ -83,6 +86,10 @@ def make_plan(settings: Settings) -> Plan:
 def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
     """The settings that a report sets against the baseline's. No secret and no URL is in them."""
     ask = Ask.of(suite, settings)
+    conversations = [item.conversation for item in suite.items if item.conversation]
+    is_as_written = bool(conversations) and len(conversations) == len(suite.items)
+    if is_as_written:
+        ask = ask.for_conversation(conversations[0])
     described = {
         "backend": settings.backend,
         "model": settings.model,
@@ -101,7 +108,10 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
         described |= {
             "max_tokens": str(ask.max_tokens),
             "temperature": f"{ask.temperature:g}",
-            "prompt": _custom(ask.prompt) or f"built-in {PROMPT_VERSION}",
+            "prompt": None
+            if is_as_written
+            else _custom(ask.prompt) or f"built-in {PROMPT_VERSION}",
+            "image_detail": ask.image_detail,
             "system_prompt": _custom(ask.system),
             "extra_body": extra_body and public_json(extra_body),
             "max_image_side": str(ask.media.max_side),
@@ -112,11 +122,31 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
     return {name: str(value) for name, value in described.items() if value}
 
 
-def with_adaptations(described: Mapping[str, str], results: Iterable[Result]) -> dict[str, str]:
-    """`under_test`, with how the endpoint made the requests for these results change."""
-    adapted = {change for result in results if result.reply for change in result.reply.adapted}
-    updated = {**described, ADAPTED: "; ".join(sorted(adapted))}
-    return {name: value for name, value in updated.items() if value}
+def with_what_answered(described: Mapping[str, str], results: Iterable[Result]) -> dict[str, str]:
+    """`under_test`, with the settings in `FROM_REPLIES`."""
+    replies = [each.reply for result in results for each in result.each_repeat if each.reply]
+    found = {
+        "adapted": {change for reply in replies for change in reply.adapted},
+        SERVED_MODEL: {reply.served_model for reply in replies},
+        "system_fingerprint": {reply.system_fingerprint for reply in replies},
+    }
+    listed = {
+        name: "; ".join(sorted(values - {""})[:_MOST_LISTED]) for name, values in found.items()
+    }
+    return {name: value for name, value in {**described, **listed}.items() if value}
+
+
+def why_unsendable(item: Item, provider: Provider, settings: Settings) -> str | None:
+    """Why this model cannot be asked an item's conversation, with the remedy."""
+    if item.conversation is None:
+        return None
+    needs_bytes = provider.runs_on == "device" and not (settings.no_media or settings.fetch_urls)
+    if needs_bytes and "image_url" in item.conversation.part_types:
+        return (
+            f"The {settings.backend} backend needs the bytes of a picture that is given by its "
+            "URL. Give a path to a copy of it, or let pbench download it with --pb-fetch-urls."
+        )
+    return provider.cannot_take(item.conversation)
 
 
 def _add(suites: dict[str, Suite], spec: str, suite: Suite) -> None:
@@ -126,6 +156,12 @@ def _add(suites: dict[str, Suite], spec: str, suite: Suite) -> None:
             "file of its own. Rename it, or run it separately."
         )
     suites[suite.name] = suite
+
+
+def _unused_prompt(suite: Suite, settings: Settings) -> list[str]:
+    if (settings.prompt or suite.prompt) and any(item.conversation for item in suite.items):
+        return ["The prompt was not applied to conversations, which are sent as they are written."]
+    return []
 
 
 def _custom(text: str | None) -> str | None:
@@ -141,7 +177,13 @@ def _check(suite: Suite, settings: Settings) -> None:
         raise UsageError(f"{suite.name}: the suite has no items. Check its file.")
     if sends_media(settings) and _has_video(suite.items) and not find_spec("av"):
         raise missing_extra("video", f"Suite {suite.name}")
-    if settings.rules.mode != "off" and not all(item.labelled for item in suite.items):
+    unlabelled = next((item for item in suite.items if not item.labelled), None)
+    if settings.rules.mode != "off" and unlabelled and unlabelled.conversation:
+        raise UsageError(
+            f"{suite.name}, item {unlabelled.id}: has nothing to check, so it cannot be gated. End "
+            'it with the assistant\'s turn, give it "must_right", or run it with --pb-gate=off.'
+        )
+    if settings.rules.mode != "off" and unlabelled:
         raise UsageError(
             f"{suite.name}: this split has no answers, so it cannot be gated. "
             "Run it with --pb-gate=off, and then pbench export."

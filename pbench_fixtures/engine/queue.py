@@ -294,6 +294,6 @@ class RequestQueue:
 def _unless_failed(answer: Answer, rubrics: Iterable[Rubric]) -> Answer | ItemError:
     """Some gateways, and some users' backends, give a provider's error as the reply."""
     references = (value for rubric in rubrics for value in rubric.values)
-    if is_failed_call(answer.reply.text, references, finished=True):
+    if is_failed_call(answer.reply.whole, references, finished=True):
         return ItemError(f"The reply is a failed call's error: {one_line(answer.reply.text, 300)}")
     return answer

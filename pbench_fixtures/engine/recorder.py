@@ -8,12 +8,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import ItemError, PbenchError
 from pbench_fixtures.core.items import Item, Media, Rubric, Task
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Check, Judge, Result
 from pbench_fixtures.core.text import well_formed
+from pbench_fixtures.core.tool_calls import ReplyText, ToolCall, calls_of
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.rescoring import turns
 
@@ -63,25 +65,43 @@ class Recorder:
             return self._text(self._answers[1])
         return self._ask(item, next(self._turns))
 
-    def ask(self, question: str, media: Sequence[Media], choices: tuple[str, ...]) -> str:
+    def ask(
+        self,
+        question: str,
+        media: Sequence[Media],
+        choices: tuple[str, ...] = (),
+        conversation: Conversation | None = None,
+    ) -> str:
         blank, turn = self.blank, next(self._turns)
         name = blank.id if turn == 1 else f"{blank.id}#{turn}"
         asked = Item(blank.suite, name, blank.category, question, tuple(media), choices)
-        return self._ask(asked, turn)
+        return self._ask(replace(asked, conversation=conversation), turn)
 
     def check(self, text: str, rubrics: tuple[Rubric, ...], *, hard: bool) -> None:
-        text = well_formed(text)
-        self._take_as_reply(text)
-        answers = list(reversed(self._answers.values()))
-        answer = next((each for each in answers if each.prediction == text), answers[0])
-        asked = answer.question, answer.choices
+        text, calls = well_formed(text), calls_of(text)
+        self._take_as_reply(text, calls)
+        same = self._answer_with(text, calls)
+        answer = same or next(reversed(self._answers.values()))
+        case = Case(
+            question=answer.question,
+            choices=answer.choices,
+            reply=text,
+            rubrics=rubrics,
+            tool_calls=same.reply.tool_calls if same and same.reply else calls,
+            in_conversation=bool(answer.conversation),
+        )
         try:
-            others = self.item.rubrics if self.item else ()
-            checks = checked(Case(*asked, text, rubrics), answer.reply, self._judge, others)
+            checks = checked(
+                case, answer.reply, self._judge, self.item.rubrics if self.item else ()
+            )
         except PbenchError as error:
             raise self.failed(error) from None
-        if answer is not self._answers.get(1) or answer.prediction != text:
-            checks = [replace(check, text=text, asked=asked) for check in checks]
+        if same is None or same is not self._answers.get(1):
+            asked = answer.question, answer.choices
+            checks = [
+                replace(check, text=text, asked=asked, tool_calls=case.tool_calls)
+                for check in checks
+            ]
         (self._must_right if hard else self._easy_wrong).extend(checks)
         if hard and not all(check.verdict.passed for check in checks):
             raise MustRightMiss
@@ -124,10 +144,16 @@ class Recorder:
         unchecked = "The test made no checks. Call checks.must_right() or checks.easy_wrong()."
         return replace(result, error=self._error or unchecked)
 
-    def _take_as_reply(self, text: str) -> None:
+    def _answer_with(self, text: str, calls: tuple[ToolCall, ...]) -> Result | None:
+        """The latest reply that a checked text is. A copy of its text alone still is that reply."""
+        alike = [each for each in reversed(self._answers.values()) if each.prediction == text]
+        exact = (each for each in alike if each.reply and each.reply.tool_calls == calls)
+        return next(exact, None if calls else next(iter(alike), None))
+
+    def _take_as_reply(self, text: str, calls: tuple[ToolCall, ...] = ()) -> None:
         """A test that checks before it has asked got its reply from somewhere else."""
         if not self._answers:
-            answer = replace(self.blank, reply=Reply(text), from_elsewhere=True)
+            answer = replace(self.blank, reply=Reply(text, tool_calls=calls), from_elsewhere=True)
             self._answers[next(self._turns)] = answer
 
     def _has_own_checks(self, result: Result) -> bool:
@@ -142,13 +168,18 @@ class Recorder:
     def _ask(self, question: Item, turn: int) -> str:
         if not self._answers:
             self._opening.append(question.fingerprint)
-        self._answers[turn] = self._source(question) or replace(self.blank, error=UNANSWERED)
+        try:
+            self._answers[turn] = self._source(question) or replace(self.blank, error=UNANSWERED)
+        except ItemError as error:
+            raise self.failed(error) from None
         return self._text(self._answers[turn])
 
     def _text(self, answer: Result) -> str:
         if answer.error is not None or answer.reply is None:
             raise self.failed(ItemError(answer.error))
-        return answer.reply.text
+        text, calls = answer.reply.text, answer.reply.tool_calls
+        # xdist cannot send a subclass of str, so the reply to a question is a plain one.
+        return ReplyText(text, calls) if calls or answer.conversation else text
 
     def _identified(self) -> Result:
         first, *later = [self._answers[turn] for turn in sorted(self._answers)] or [self.blank]

@@ -129,7 +129,7 @@ class Sender:
         if (
             isinstance(outcome, Reply)
             and not request.task
-            and len(outcome.text) > MAX_REPLY_CHARACTERS
+            and len(outcome.whole) > MAX_REPLY_CHARACTERS
         ):
             outcome = ItemError(
                 f"The reply is over {MAX_REPLY_CHARACTERS:,} characters. Lower --pb-max-tokens."

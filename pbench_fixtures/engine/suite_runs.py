@@ -12,7 +12,7 @@ from pbench_fixtures.engine.baselines import path_of
 from pbench_fixtures.engine.evaluation import Evaluation
 from pbench_fixtures.engine.groups import with_shown_groups
 from pbench_fixtures.engine.order import in_shard
-from pbench_fixtures.engine.plan import under_test, with_adaptations
+from pbench_fixtures.engine.plan import under_test, with_what_answered
 from pbench_fixtures.scoring.marking import blank_result
 from pbench_fixtures.scoring.rescoring import with_rescored
 
@@ -72,7 +72,7 @@ def _suites(evaluation: Evaluation) -> Iterator[SuiteRun]:
         yield SuiteRun(
             suite.name,
             own,
-            with_adaptations(under_test(suite, settings) | evaluation.provider().checkpoint, own),
+            with_what_answered(under_test(suite, settings) | evaluation.provider().checkpoint, own),
             _judge(evaluation, suite),
             planned,
             builtin=suite.builtin,

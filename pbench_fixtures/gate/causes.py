@@ -146,7 +146,7 @@ def _lacks_json(one: Result, other: Result) -> bool:
 
 
 def _is_much_longer(one: Result, other: Result) -> bool:
-    long, short = len(one.prediction or ""), len(other.prediction or "")
+    long, short = len(one.whole_reply), len(other.whole_reply)
     return short > 0 and long >= max(LONGER_TIMES * short, short + _LONGER_CHARACTERS)
 
 
@@ -197,7 +197,7 @@ def _right_answer(pair: Pair) -> str:
 
 
 def _answer(result: Result) -> str:
-    return _plain(_LEAD_IN.sub("", without_reasoning(result.prediction or "")))
+    return _plain(_LEAD_IN.sub("", without_reasoning(result.whole_reply)))
 
 
 def _plain(text: str) -> str:

@@ -8,7 +8,7 @@ from pbench_fixtures.core.changes import Change
 from pbench_fixtures.core.comparison import Comparison, Difference, SuiteComparison
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.registry import suite_hook
-from pbench_fixtures.core.results import Run, SuiteRun, by_category
+from pbench_fixtures.core.results import REPORTED, Run, SuiteRun, by_category
 from pbench_fixtures.gate import decisions, rows
 from pbench_fixtures.gate.changes import changes
 from pbench_fixtures.gate.fields import field_rows
@@ -66,9 +66,9 @@ def _suite(
 
 
 def _differences(before: Mapping[str, str], after: Mapping[str, str]) -> tuple[Difference, ...]:
+    unknown = {name for name in REPORTED if name not in before or name not in after}
     return tuple(
         Difference(name, before.get(name, "unset"), after.get(name, "unset"))
-        for name in sorted(before.keys() | after.keys())
-        # A baseline that names no Hub commit may be of any, so that is no difference.
-        if before.get(name) != after.get(name) and (name != "commit" or name in before)
+        for name in sorted((before.keys() | after.keys()) - unknown)
+        if before.get(name) != after.get(name)
     )

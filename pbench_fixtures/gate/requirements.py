@@ -116,7 +116,7 @@ def _reader(run: Run, rule: Requirement) -> Callable[[Reply], float | None]:
         "truncated": lambda reply: reply.finish == "truncated",
         # A server that does not count may send zeros.
         "input_tokens": lambda reply: reply.input_tokens or None,
-        "output_tokens": lambda reply: reply.output_tokens or (None if reply.text else 0),
+        "output_tokens": lambda reply: reply.output_tokens or (None if reply.whole else 0),
         "cost": lambda reply: cost(reply) if reply.input_tokens or not run.prices else None,
     }
     return readers.get(rule.figure, lambda reply: reply.seconds)

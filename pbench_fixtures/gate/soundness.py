@@ -89,6 +89,8 @@ def _failure(result: Result) -> str | None:
         return None
     if reply.finish == "truncated":
         return "cut off"
+    if reply.tool_calls:
+        return None
     if is_refusal(reply):
         return "refused"
     if is_empty(reply.text):

@@ -15,6 +15,7 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.requests import Coordinates, Units
 from pbench_fixtures.core.results import Case, JudgeMode, gated_score
 from pbench_fixtures.core.settings import JudgeSettings
+from pbench_fixtures.core.tool_calls import calls_of, read_calls
 from pbench_fixtures.engine.checks import Rubrics
 from pbench_fixtures.scoring.judge import JudgeRouter, Judges
 from pbench_fixtures.scoring.rubrics import parse_choices, parse_rubrics
@@ -55,6 +56,7 @@ def verify(
     coordinates: Units = "pixels",
     image_size: tuple[int, int] | None = None,
     judge: JudgeMode = "rule",
+    tool_calls: object = (),
 ) -> Verification:
     """Score a reply as a test would. A scorer or judge that fails raises `ItemError`."""
     options = parse_choices(choices) if choices else ()
@@ -65,6 +67,7 @@ def verify(
         raise ValueError(f"coordinates must be one of {', '.join(get_args(Units))}.")
     if judge not in get_args(JudgeMode):
         raise ValueError(f"judge must be one of {', '.join(get_args(JudgeMode))}.")
+    calls = read_calls(tool_calls) or calls_of(reply)
     written = Coordinates(coordinates, image_size)
     with ExitStack() as stack:
         router = JudgeRouter()
@@ -72,7 +75,9 @@ def verify(
             journal = stack.enter_context(closing(Journal(Path(".pbench/cache"))))
             router = _judges(judge).router(journal)
         try:
-            verdicts = router.judge(Case(question, options, reply, hard + soft, written))
+            verdicts = router.judge(
+                Case(question, options, reply, hard + soft, written, tool_calls=calls)
+            )
         except UntrustedJudgeError as error:
             raise ItemError(str(error)) from None
     passed, split = [verdict.passed for verdict in verdicts], len(hard)

@@ -143,6 +143,12 @@ def encode(image: Image.Image, settings: MediaSettings, seconds: float | None = 
     return _saved(flat, "JPEG", settings, seconds)
 
 
+def mime(file: BinaryIO) -> str:
+    image, _ = _open(file)
+    # A camera's JPEG with a second picture in it is an MPO to Pillow.
+    return "image/jpeg" if image.format == "MPO" else str(image.get_format_mimetype())  # type: ignore[attr-defined]
+
+
 def upright_size(file: BinaryIO) -> tuple[int, int]:
     image, _ = _open(file)
     return _upright(image.size, _orientation(image, file) or 1)

@@ -18,7 +18,7 @@ from PIL import Image, UnidentifiedImageError
 from pbench_fixtures.core.digests import digest, digest_file
 from pbench_fixtures.core.errors import ItemError, PbenchError
 from pbench_fixtures.core.items import Media
-from pbench_fixtures.core.requests import Picture
+from pbench_fixtures.core.requests import Picture, data_uri
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.media import images
@@ -56,6 +56,17 @@ class Preparer:
                 content = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
                 key = digest(_code(), content, settings.max_side, settings.jpeg_quality)
                 return self._reused(key, convert)
+
+    def data_uris(self, media: Media, settings: MediaSettings) -> list[str]:
+        """An image's own bytes. Only one that is too large, or has pages, is prepared."""
+        with _blamed_on(media), media.source.open() as file:
+            size, is_single = images.upright_size(file), len(images.pages(file)) == 1
+            if is_single and images.fitted(size, settings.max_side) == size:
+                header = media.header or f"data:{images.mime(file)};base64"
+                file.seek(0)
+                return [data_uri(header, file.read())]
+        pictures = self.prepare(media, settings).pictures
+        return [data_uri(f"data:{each.mime};base64", each.data) for each in pictures]
 
     def only_picture(self, media: Media, settings: MediaSettings) -> Picture:
         """For work that takes one picture at a time."""

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from pbench_fixtures.core.errors import PbenchError
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.core.tool_calls import with_calls
 from pbench_fixtures.reports.phrases import points
 from pbench_fixtures.scoring.rescoring import same_replies, turns
 
@@ -39,11 +40,14 @@ def doubtful_entries(old: SuiteRun, copy: SuiteRun, suite: SuiteRun) -> _Rescore
 def refuse_new_texts(folder: Path, doubtful: _Rescored) -> None:
     """Raises if a score fell on a text that the baseline lacks: that verdict is the new model's."""
 
-    def texts(entry: Result) -> set[str | None]:
-        checked = {check.text for each in entry.each_repeat for check in each.checks}
-        return checked | {turn.text for each in entry.each_repeat for turn in turns(each)}
+    def texts(entry: Result) -> set[str]:
+        repeats = entry.each_repeat
+        checks = (check for each in repeats for check in each.checks if check.text is not None)
+        replies = (turn for each in repeats for turn in turns(each))
+        checked = {with_calls(check.text or "", check.tool_calls) for check in checks}
+        return checked | {with_calls(turn.text, turn.tool_calls) for turn in replies}
 
-    if lowered := [old.id for old, new in _fallen(doubtful) if texts(new) - texts(old) - {None}]:
+    if lowered := [old.id for old, new in _fallen(doubtful) if texts(new) - texts(old)]:
         raise PbenchError(
             f"In {folder}, {count(len(lowered), 'test')}, such as {one_line(lowered[0])}, checked "
             "a text that the baseline lacks, so the lower scores are those of this run's model. "

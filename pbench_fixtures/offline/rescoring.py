@@ -78,8 +78,8 @@ def _is_copy(old: Result, copy: Result) -> bool:
     return rescoring.same_replies(old, copy) and _texts(old) == _texts(copy)
 
 
-def _texts(result: Result) -> set[str | None]:
-    return {check.text for check in result.checks} | {None, result.measured}
+def _texts(result: Result) -> set[object]:
+    return {*rescoring.texts(result.checks), (None, ()), (result.measured, ())}
 
 
 def _same_rubrics(old: Result, new: Result) -> bool:

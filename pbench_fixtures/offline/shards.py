@@ -12,7 +12,7 @@ from pbench_fixtures.core.items import PYTHON_SUITE
 from pbench_fixtures.core.results import Run, Shard, SuiteRun
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.engine.groups import with_shown_groups
-from pbench_fixtures.engine.plan import ADAPTED, with_adaptations
+from pbench_fixtures.engine.plan import FROM_REPLIES, with_what_answered
 from pbench_fixtures.reports.phrases import covered
 from pbench_fixtures.store.runs import read_run, read_run_baselines
 
@@ -84,8 +84,8 @@ def _identity(part: _ShardRun) -> dict[str, object]:
         },
     }
     for suite in run.suites:
-        # A shard that sent no request had none adapted.
-        fields = {**suite.settings, "judge": suite.judge, "sighted": suite.sighted, ADAPTED: ""}
+        fields = {**suite.settings, "judge": suite.judge, "sighted": suite.sighted}
+        fields |= dict.fromkeys(FROM_REPLIES, "")  # Each shard has only its own replies.
         found |= {f"{suite.name}'s {name}": value for name, value in fields.items()}
     return found | {"the sample or the baseline's content": part.shard.plan}
 
@@ -124,7 +124,7 @@ def _suite(parts: Sequence[_ShardRun], name: str) -> SuiteRun:
     return replace(
         pieces[0],
         results=tuple(results),
-        settings=with_adaptations(pieces[0].settings, results),
+        settings=with_what_answered(pieces[0].settings, results),
         planned=sum(piece.planned for piece in pieces),
         notes=tuple(notes),
         skipped=tuple(sorted(test for piece in pieces for test in piece.skipped)),

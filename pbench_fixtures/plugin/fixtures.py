@@ -57,7 +57,7 @@ def item(_pbench_item: None) -> Item | None:
 
 @pytest.fixture
 def model() -> Model:
-    """pbench: the model under test, with `answer(item)` and `ask(question, image)`."""
+    """pbench: the model under test, with `answer(item)`, `ask(question)` and `chat(messages)`."""
     recorder = _recorder("model")
     from pbench_fixtures.engine.checks import Model
 

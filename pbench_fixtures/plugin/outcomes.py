@@ -8,6 +8,7 @@ import pytest
 from pbench_fixtures.core.errors import PbenchError
 from pbench_fixtures.core.results import GateRules, Result
 from pbench_fixtures.core.text import one_line, printable
+from pbench_fixtures.core.tool_calls import with_calls
 from pbench_fixtures.engine.recorder import UNANSWERED, MustRightMiss
 from pbench_fixtures.engine.scoreboard import Scored
 from pbench_fixtures.scoring.repeats import combined
@@ -84,8 +85,8 @@ def _miss(result: Result, before: Result | None) -> str:
     check = next(check for check in result.must_right if not check.verdict.passed)
     age = "not in the baseline" if before is None else "known" if before.missed else "NEW"
     reason = f" ({one_line(check.verdict.reason)})" if check.verdict.reason else ""
-    reply = result.prediction if check.text is None else check.text
+    reply = result.whole_reply if check.text is None else with_calls(check.text, check.tool_calls)
     return (
         f"{'critical, ' if result.critical else ''}{age}: Must-Right missed: "
-        f'{one_line(str(check.rubric))}{reason}. Reply: "{one_line(reply or "", 200)}"'
+        f'{one_line(str(check.rubric))}{reason}. Reply: "{one_line(reply, 200)}"'
     )

@@ -161,7 +161,7 @@ def _lost(lost: Sequence[Entry]) -> Iterator[str]:
 
 
 def _reply(result: Result) -> str:
-    reply = (result.prediction or "").strip()
+    reply = result.whole_reply.strip()
     # A short answer follows its reasoning.
     shown = reply if len(reply) <= 80 else f"{reply[:35]} ... {reply[-40:]}"
     return _text(shown) or "*empty*"

@@ -357,7 +357,7 @@ def _why_dropped(item: found.OldAndNew) -> str:
 def _old_and_new(item: found.OldAndNew) -> str:
     """Both scores and replies. Long replies that open alike start at the word before they part."""
     old, new = item
-    texts = [one_line(each.prediction or "", 2000) for each in item]
+    texts = [one_line(each.whole_reply, 2000) for each in item]
     shared = texts[0][: Prefix.similarity(texts[0], texts[1])]
     if texts[0] != texts[1] and len(shared) > _QUOTED / 2 and max(map(len, texts)) > _QUOTED:
         start = max(len(shared.rsplit(" ", 2)[0]), len(shared) - _QUOTED // 2)

@@ -47,6 +47,12 @@ def run_notes(comparison: Comparison) -> Iterator[str]:
     reasks = [each for s in run.suites for result in s.results for each in result.reasks]
     if errors := [each.error for each in reasks if each.error]:
         yield f"Asking again gave no score {count(len(errors), 'time')}: {one_line(errors[0], 300)}"
+    results = (each for s in run.suites for result in s.results for each in result.each_repeat)
+    served = Counter(each.reply.served_model for each in results if each.reply)
+    del served[""]
+    if len(served) > 1:
+        shares = (f"{name} ({count(n, 'reply', 'replies')})" for name, n in served.most_common(5))
+        yield f"The served model changed during the run: {', '.join(shares)}."
     if usage.truncated:
         cut = count(usage.truncated, "reply was", "replies were")
         yield f"{cut} cut off at the token cap. If that cost answers, raise --pb-max-tokens."

@@ -9,12 +9,14 @@ from pbench_fixtures.core import registry
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.results import Case, Example, Judge, JudgeMode, Verdict
 from pbench_fixtures.core.settings import JudgeSettings
+from pbench_fixtures.core.tool_calls import with_calls
 from pbench_fixtures.scoring.corrections import Corrections
 from pbench_fixtures.scoring.llm import LlmJudge
 from pbench_fixtures.scoring.llm_backend import JudgeBackend
 from pbench_fixtures.scoring.non_answers import misses
+from pbench_fixtures.scoring.reasoning import without_reasoning
 from pbench_fixtures.scoring.rules import RuleJudge
-from pbench_fixtures.scoring.scorers import run_scorer
+from pbench_fixtures.scoring.scorers import reads_calls, run_scorer
 from pbench_fixtures.scoring.screening import Screening
 from pbench_fixtures.store.journal import Journal
 
@@ -22,7 +24,8 @@ SET_A_JUDGE = (
     "Set PB_JUDGE_MODEL, with PB_JUDGE_BASE and PB_JUDGE_KEY for its endpoint "
     "(PB_JUDGE_BASE=local for a transformers model)."
 )
-_KINDS = ("answer", "says", "never_says", "statement")
+_OF_ALL_THE_REPLY = ("says", "never_says", "statement")
+_KINDS = ("answer", *_OF_ALL_THE_REPLY)
 
 
 class JudgeRouter:
@@ -66,6 +69,22 @@ class JudgeRouter:
         return "statement" in kinds or ("answer" in kinds and self._mode != "rule")
 
     def judge(self, case: Case) -> tuple[Verdict, ...]:
+        return self._judge_calls(case) if case.tool_calls else self._judge_text(case)
+
+    def _judge_calls(self, case: Case) -> tuple[Verdict, ...]:
+        """Phrases and statements are about all of a reply, and short answers about its prose."""
+        verdicts = {each: run_scorer(each, case) for each in case.rubrics if reads_calls(each)}
+        rest = [rubric for rubric in case.rubrics if rubric not in verdicts]
+        for text, kinds in (
+            (without_reasoning(case.reply), ("answer", "scorer")),
+            (with_calls(without_reasoning(case.reply), case.tool_calls), _OF_ALL_THE_REPLY),
+        ):
+            rubrics = tuple(rubric for rubric in rest if rubric.kind in kinds)
+            found = self._judge_text(replace(case, reply=text, rubrics=rubrics, tool_calls=()))
+            verdicts.update(zip(rubrics, found, strict=True))
+        return tuple(verdicts[rubric] for rubric in case.rubrics)
+
+    def _judge_text(self, case: Case) -> tuple[Verdict, ...]:
         settled = misses(case) | self._corrections.verdicts(case)
         rubrics = tuple(rubric for rubric in dict.fromkeys(case.rubrics) if rubric not in settled)
         ruled = tuple(r for r in rubrics if r.kind != "scorer" and not self._llm_first(r.kind))

@@ -24,6 +24,7 @@ def blank_result(item: Item) -> Result:
         slices=item.slices,
         given=item.task.given if item.task else None,
         asked=item.asked,
+        conversation=item.conversation.shown if item.conversation else (),
     )
 
 
@@ -39,7 +40,10 @@ def checked(
     case: Case, reply: Reply | None, judge: Judge, others: Sequence[Rubric] = ()
 ) -> list[Check]:
     """`others` are the item's other rubrics. What a server filtered is a miss, whatever it says."""
-    if reply and reply.finish == "refused" and reply.text == case.reply:
-        return [Check(Verdict(False, "the model refused"), rubric) for rubric in case.rubrics]
+    if reply and reply.text == case.reply:
+        if reply.finish == "refused":
+            return [Check(Verdict(False, "the model refused"), rubric) for rubric in case.rubrics]
+        if reply.tool_calls and not case.tool_calls:
+            case = replace(case, tool_calls=reply.tool_calls)
     case = replace(case, coordinates=reply.coordinates if reply else None, others=tuple(others))
     return list(map(Check, judge.judge(case), case.rubrics))

@@ -60,7 +60,7 @@ def is_empty(text: str) -> bool:
 
 
 def is_refusal(reply: Reply) -> bool:
-    return reply.finish == "refused" or declines(reply.text)
+    return reply.finish == "refused" or (not reply.tool_calls and declines(reply.text))
 
 
 def declines(text: str) -> bool:

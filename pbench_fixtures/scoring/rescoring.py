@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Check, Judge, Result, SuiteRun, Turn
+from pbench_fixtures.core.tool_calls import ToolCall
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.metrics.boxes import has_box
 from pbench_fixtures.scoring.metrics.units import as_recorded
 from pbench_fixtures.scoring.repeats import combined
+
+
+class _Said(NamedTuple):
+    text: str
+    calls: tuple[ToolCall, ...]
 
 
 def asked_alike(old: Result, new: Result) -> bool:
@@ -121,7 +128,8 @@ def turns(result: Result) -> tuple[Turn, ...]:
     """Every reply of a result."""
     if (reply := result.reply) is None:
         return ()
-    return Turn(result.asked, reply.text, reply.finish, reply.coordinates), *result.later
+    first = Turn(result.asked, reply.text, reply.finish, reply.coordinates, reply.tool_calls)
+    return first, *result.later
 
 
 def cases(result: Result, new: Result) -> list[Case | None]:
@@ -132,8 +140,9 @@ def cases(result: Result, new: Result) -> list[Case | None]:
         rubric = check.rubric or rubrics.get(check.key)
         twin = next((each for each in new.checks if each.key == check.key), check)
         question, choices = check.asked or twin.asked or (new.question, new.choices)
-        text = _text(check, result)
-        found.append(Case(question, choices, text, (rubric,)) if rubric and text else None)
+        text, calls = _judged(check, result)
+        case = Case(question, choices, text, (rubric,), tool_calls=calls) if rubric else None
+        found.append(case if text or calls else None)
     return found
 
 
@@ -153,16 +162,27 @@ def _unchecked(old: Result, new: Result) -> int:
     return len(old.checks) - len(new.checks)
 
 
-def _text(check: Check, result: Result) -> str:
-    return (result.prediction or "") if check.text is None else check.text
+def _judged(check: Check, result: Result) -> _Said:
+    if check.text is not None:
+        return _Said(check.text, check.tool_calls)
+    return _said(result.reply or Reply(""))
+
+
+def _said(reply: Reply | Turn) -> _Said:
+    return _Said(reply.text, reply.tool_calls)
+
+
+def texts(checks: Sequence[Check]) -> list[tuple[str | None, tuple[ToolCall, ...]]]:
+    """What each check judged. The text is None if that was the first reply."""
+    return [(check.text, check.tool_calls) for check in checks]
 
 
 def _same_texts(old: Result, new: Result) -> bool:
-    if len({check.text for check in old.checks + new.checks}) <= 1:
+    if len(set(texts(old.checks + new.checks))) <= 1:
         return True  # All are of one text, however many rubrics there are now.
     for earlier, checks in ((old.must_right, new.must_right), (old.easy_wrong, new.easy_wrong)):
         reached = earlier[: len(checks)] if new.missed else earlier
-        if [check.text for check in reached] != [check.text for check in checks]:
+        if texts(reached) != texts(checks):
             return False
     return True
 
@@ -195,16 +215,20 @@ def _on_stored_texts(old: Result, new: Result, judge: Judge) -> Result:
     hard = _matched(old.must_right, new.must_right)
     soft = _matched(old.easy_wrong, new.easy_wrong)
     # For a check that the baseline lacks: which old text stands for the one that it has now.
-    old_texts = {now.text: then.text for then, now in zip(turns(old), turns(new), strict=False)}
-    old_texts |= {_text(check, new): _text(then, old) for then, check in hard + soft if then}
+    old_texts = {_said(now): _said(then) for then, now in zip(turns(old), turns(new), strict=False)}
+    old_texts |= {_judged(check, new): _judged(then, old) for then, check in hard + soft if then}
 
     def judged(earlier: Check | None, check: Check) -> Check:
-        text = _text(earlier, old) if earlier else old_texts.get(_text(check, new))
-        if text is None or check.rubric is None:
+        said = _judged(earlier, old) if earlier else old_texts.get(_judged(check, new))
+        if said is None or check.rubric is None:
             return check  # Nothing is known of the old model here, so this shows no change.
-        case = Case(*(check.asked or (new.question, new.choices)), text, (check.rubric,))
-        (again,) = checked(case, _reply_with(text, old), judge, _rubrics(new.checks))
-        return replace(again, text=None if text == old.prediction else text)
+        question, choices = check.asked or (new.question, new.choices)
+        case = Case(question, choices, said.text, (check.rubric,), tool_calls=said.calls)
+        case = replace(case, in_conversation=bool(new.conversation))
+        (again,) = checked(case, _reply_with(said, old), judge, _rubrics(new.checks))
+        if old.reply and said == _said(old.reply):
+            return again
+        return replace(again, text=said.text, tool_calls=said.calls)
 
     must_right = [judged(*each) for each in hard]
     easy_wrong = [judged(*each) for each in soft]
@@ -228,9 +252,9 @@ def _matched(earlier: Sequence[Check], checks: Sequence[Check]) -> list[tuple[Ch
     return [(found.get(place) or unused.get(place), check) for place, check in enumerate(checks)]
 
 
-def _reply_with(text: str, old: Result) -> Reply | None:
-    """The reply that a text came from: a later one that equals it, or else the first."""
-    for turn in old.later if text != old.prediction else ():
-        if turn.text == text:
+def _reply_with(said: _Said, old: Result) -> Reply | None:
+    """The reply that a text came from: one that equals it, or else the first."""
+    for turn in turns(old):
+        if _said(turn) == said:
             return Reply(turn.text, turn.finish, coordinates=turn.coordinates)
     return old.reply

@@ -8,18 +8,28 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Rubric, Scorer
 from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.core.tool_calls import ReplyText
 from pbench_fixtures.scoring.metrics import function_of
 from pbench_fixtures.scoring.reasoning import without_reasoning
+
+
+def reads_calls(rubric: Rubric) -> bool:
+    return rubric.is_code or rubric.metric in ("tool_call", "point", "box", "json")
 
 
 def run_scorer(scorer: Rubric, case: Case) -> Verdict:
     """A scorer that fails says nothing about the reply, so it raises and gives no 0."""
     reply, coordinates = case.reply, case.coordinates
     function = scorer.function if isinstance(scorer, Scorer) else function_of(scorer, coordinates)
-    if not (answer := without_reasoning(reply)):
+    answer = without_reasoning(reply)
+    if not (answer or case.tool_calls):
         return Verdict(False, "no answer")
+    text = reply if answer == reply.strip() else answer
+    # Only where it is needed, because some libraries refuse a subclass of str.
+    if case.tool_calls or case.in_conversation:
+        text = ReplyText(text, case.tool_calls)
     try:
-        returned = function(reply if answer == reply.strip() else answer)
+        returned = function(text)
         match returned:
             case (value, str() | None as reason):
                 pass

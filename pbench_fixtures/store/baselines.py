@@ -25,7 +25,7 @@ from pbench_fixtures.stats.intervals import estimate
 from pbench_fixtures.store.entries import Entry, Score, entry_of, result_of
 from pbench_fixtures.store.migrations import adds_up, migrated
 
-FORMAT = 3
+FORMAT = 4
 _MEND_A_MERGE = (
     "A baseline is the replies of one model, so two recordings cannot be merged. Take one side "
     "whole with git checkout COMMIT -- FILE, or record it again with --snapshot-update."
@@ -174,6 +174,8 @@ def _digest(entries: Sequence[Entry]) -> str:
 
     def content(entry: Entry) -> list[object]:
         texts = [entry.reply, *(turn.text for turn in entry.later), sorted(entry.texts.items())]
+        if any(calls := [entry.tool_calls, *(turn.tool_calls for turn in entry.later)]):
+            texts.append(msgspec.to_builtins(calls))
         return [entry.id, texts, list(map(content, entry.repeats))]
 
     return digest(list(map(content, entries)))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
 from pbench_fixtures.core.results import Check, Result, Turn, Verdict
+from pbench_fixtures.core.tool_calls import ToolCall
 
 
 class Score(msgspec.Struct):
@@ -20,6 +21,21 @@ class Score(msgspec.Struct):
     score: float
     low: float
     high: float
+
+
+class Call(msgspec.Struct):
+    """A tool call without its id, which would change at each recording."""
+
+    name: str
+    arguments: dict[str, Any] | str
+
+
+class LaterReply(msgspec.Struct, omit_defaults=True):
+    asked: str
+    text: str
+    finish: Finish
+    coordinates: Coordinates | None = None
+    tool_calls: list[Call] = []
 
 
 class Entry(msgspec.Struct, omit_defaults=True):
@@ -38,7 +54,7 @@ class Entry(msgspec.Struct, omit_defaults=True):
     texts: dict[int, str] = {}
     """What a check judged instead of the reply, by its place among all the item's checks."""
     asked: str = ""
-    later: tuple[Turn, ...] = ()
+    later: list[LaterReply] = []
     rubrics: list[str] = []
     verdicts: dict[int, str] = {}
     """The keys of the LLM judge's verdicts, by place."""
@@ -58,9 +74,12 @@ class Entry(msgspec.Struct, omit_defaults=True):
     application: bool = False
     from_elsewhere: bool = False
     measured: str | None = None
+    tool_calls: list[Call] = []
+    calls: dict[int, list[Call]] = {}
+    """The calls that came with each of `texts`."""
 
 
-_CONVERTED = {"reply", "must_right", "easy_wrong", "slices", "repeats"}
+_CONVERTED = {"reply", "must_right", "easy_wrong", "slices", "repeats", "later", "tool_calls"}
 _COPIED = set(Entry.__struct_fields__) - _CONVERTED
 _OF_RESULT = [field.name for field in fields(Result) if field.name in _COPIED]
 _OF_REPLY = [field.name for field in fields(Reply) if field.name in _COPIED]
@@ -87,6 +106,16 @@ def entry_of(result: Result, slices: Sequence[str], *, timed: bool) -> Entry:
         unread=[place for place, verdict in verdicts if not verdict.decided],
         slices={name: result.slices[name] for name in slices if name in result.slices},
         repeats=[entry_of(each, (), timed=timed) for each in result.repeats],
+        tool_calls=_stored(reply.tool_calls),
+        calls={
+            at: _stored(check.tool_calls) for at, check in enumerate(checks) if check.tool_calls
+        },
+        later=[
+            LaterReply(
+                turn.asked, turn.text, turn.finish, turn.coordinates, _stored(turn.tool_calls)
+            )
+            for turn in result.later
+        ],
         **copied,
     )
 
@@ -103,15 +132,32 @@ def result_of(suite: str, entry: Entry) -> Result:
             ),
             text=entry.texts.get(place),
             rubric_key=rubrics.get(place, ""),
+            tool_calls=_loaded(entry.calls.get(place, ())),
         )
         for place, passed in enumerate(entry.must_right + entry.easy_wrong)
     )
     return Result(
         suite=suite,
-        reply=Reply(entry.reply, **{name: getattr(entry, name) for name in _OF_REPLY}),
+        reply=Reply(
+            entry.reply,
+            tool_calls=_loaded(entry.tool_calls),
+            **{name: getattr(entry, name) for name in _OF_REPLY},
+        ),
         must_right=checks[: len(entry.must_right)],
         easy_wrong=checks[len(entry.must_right) :],
         slices=entry.slices,
+        later=tuple(
+            Turn(turn.asked, turn.text, turn.finish, turn.coordinates, _loaded(turn.tool_calls))
+            for turn in entry.later
+        ),
         repeats=tuple(result_of(suite, each) for each in entry.repeats),
         **{name: getattr(entry, name) for name in _OF_RESULT},
     )
+
+
+def _stored(calls: Sequence[ToolCall]) -> list[Call]:
+    return [Call(call.name, call.arguments) for call in calls]
+
+
+def _loaded(calls: Sequence[Call]) -> tuple[ToolCall, ...]:
+    return tuple(ToolCall(call.name, call.arguments) for call in calls)

@@ -64,6 +64,7 @@ def _with_pictures(item: Item, how: Perturbation, identity: str, root: Path) -> 
             digest=digest(media.digest, identity),
             published_as=media.published_as and digest(media.published_as, identity),
             source=PerturbedSource(media.source, how, seed, root, keeps_size=boxed),
+            header="",
             size=media.size and new_size(how, media.size),
         )
 
@@ -85,6 +86,7 @@ def _shuffled(item: Item) -> Item | None:
     only_answers = all(rubric.kind == "answer" for rubric in item.rubrics)
     if (
         len(item.choices) < 2
+        or item.conversation  # Its options are in the user's own words.
         or not only_answers
         or any(map(_ABOUT_OTHER_OPTIONS.search, item.choices))
     ):

@@ -89,6 +89,17 @@ def from_python(value: Any, depth: int = 0, keep: Callable[[object], bool] | Non
     return _SURROGATE.sub("\ufffd", str(value))
 
 
+def to_python(value: Any) -> Any:
+    """A value with its numbers and booleans as such, where a file's are kept as text."""
+    if isinstance(value, Bare):
+        return json.loads(value)
+    if type(value) is dict:
+        return {key: to_python(each) for key, each in value.items()}
+    if type(value) is list:
+        return [to_python(each) for each in value]
+    return str(value) if isinstance(value, Cell) else value
+
+
 def parse_yaml(text: str) -> list[Value]:
     """Each document in `text`."""
     import yaml

@@ -99,6 +99,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self._respond(body)
+
+    def do_GET(self):
+        self._respond({})
+
+    def _respond(self, body):
         headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.endpoint.answer(Call(body, headers))
         if response is DROP:
@@ -107,7 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(response, str):
             response = completion(response)
         is_text = isinstance(response.body, str)
-        data = (response.body if is_text else json.dumps(response.body)).encode()
+        data = response.body
+        if not isinstance(data, bytes):
+            data = (data if is_text else json.dumps(data)).encode()
         self.send_response(response.status)
         kind = "text/html" if is_text else "application/json"
         usual = {"Content-Type": kind, "Content-Length": str(len(data))}

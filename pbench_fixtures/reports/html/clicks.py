@@ -6,8 +6,9 @@ from typing import Any
 
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Result
-from pbench_fixtures.scoring.metrics.boxes import box_of, centre, has_box
-from pbench_fixtures.scoring.metrics.coordinates import Place, find_place
+from pbench_fixtures.core.tool_calls import ReplyText
+from pbench_fixtures.scoring.metrics.boxes import box_of, centre, has_box, place_in
+from pbench_fixtures.scoring.metrics.coordinates import Place
 from pbench_fixtures.scoring.reasoning import without_reasoning
 
 
@@ -29,5 +30,6 @@ def clicks(result: Result, before: Result | None) -> dict[str, Any] | None:
 
 
 def _pointed_at(reply: Reply, as_box: bool) -> Place | None:
-    place = find_place(without_reasoning(reply.text), reply.coordinates, box=as_box)
+    text = ReplyText(without_reasoning(reply.text), reply.tool_calls)
+    place = place_in(text, reply.coordinates, box=as_box)
     return place if as_box or place is None else centre(place)

@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 from pbench_fixtures.core.imports import IMPORT_NAME
 from pbench_fixtures.core.items import Rubric, Scorer
 from pbench_fixtures.core.requests import Coordinates
-from pbench_fixtures.scoring.metrics import boxes, fields, references, text
+from pbench_fixtures.core.tool_calls import calls_of
+from pbench_fixtures.scoring.metrics import boxes, calls, fields, references, text
 from pbench_fixtures.scoring.metrics.own import OwnMetric
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
-from pbench_fixtures.tables.values import to_json
+from pbench_fixtures.tables.values import Value, from_python, to_json
 
 
 class RubricLists(NamedTuple):
@@ -38,13 +39,27 @@ class _Metric(NamedTuple):
     options: Mapping[str, Callable[[object, str], object]] = {}
 
 
+def _is_object(reply: str, answer: Value) -> tuple[bool, str]:
+    return fields.is_object(_json_in(reply))
+
+
+def _json_in(reply: str, *, by_name: bool = False) -> str:
+    """The text to look for an object in. If the reply makes a call, its prose does not count."""
+    made = calls_of(reply)
+    if not made:
+        return str(reply)
+    has_arguments = any(isinstance(call.arguments, dict) for call in made)
+    return json.dumps(calls.arguments_of(made, by_name=by_name)) if has_arguments else ""
+
+
 _BUILTIN = {
     "anls": _Metric(text.anls, references.texts),
     "relaxed": _Metric(text.relaxed, references.texts, {"within": references.share}),
     "contains": _Metric(text.contains, references.texts, {"formula": references.switch}),
     "vqa": _Metric(text.vqa, references.votes),
     "cer": _Metric(text.cer, references.texts),
-    "json": _Metric(fields.is_object, references.json_object, {"must_right": as_texts}),
+    "json": _Metric(_is_object, references.json_object, {"must_right": as_texts}),
+    "tool_call": _Metric(calls.has_names, references.tool_calls, {"must_right": as_texts}),
     "point": _Metric(boxes.point, references.corners),
     "box": _Metric(boxes.box, references.corners, {"iou": references.share}),
 }
@@ -69,7 +84,10 @@ def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> Ru
     options = {key: metric.options[key](value, key) for key, value in given.items()}
     reference = metric.read_answer(answer)
     if name == "json":
-        return _field_rubrics(reference, options.get("must_right"), hard=hard)
+        parses = Rubric("scorer", ("json", "{}", "{}"))
+        return _with_fields(parses, reference, options.get("must_right"), hard=hard)
+    if name == "tool_call":
+        return _call_rubrics(reference, options.get("must_right"), hard=hard)
     values = name, json.dumps(reference, ensure_ascii=False), json.dumps(options, sort_keys=True)
     return RubricLists.one(Rubric("scorer", values), hard=hard)
 
@@ -78,21 +96,39 @@ def function_of(rubric: Rubric, coordinates: Coordinates | None) -> Callable[[st
     """A built-in metric's rubric as a function of the reply."""
     name, answer, options, *field = rubric.values
     if field:
-        return functools.partial(fields.field_share, answer=answer, field=field[0])
+        return functools.partial(_field_share, name, answer, json.loads(options), field[0])
     keywords = json.loads(options) | ({"coordinates": coordinates} if boxes.has_box(rubric) else {})
     return functools.partial(_BUILTIN[name].function, answer=json.loads(answer), **keywords)
 
 
-def _field_rubrics(reference: Any, paths: Any, *, hard: bool) -> RubricLists:
-    """One check that the reply parses, and one for each field."""
+def _field_share(
+    metric: str, answer: str, options: Mapping[str, bool], field: str, reply: str
+) -> tuple[bool | float, str]:
+    if metric == "tool_call" and not calls_of(reply):
+        return False, "no call"
+    return fields.field_share(_json_in(reply, **options), answer, field)
+
+
+def _call_rubrics(reference: Any, paths: Any, *, hard: bool) -> RubricLists:
+    """One check of the tools' names, and one for each argument."""
+    names = json.dumps(sorted(call.name for call in reference), ensure_ascii=False)
+    by_name = len(reference) > 1
+    arguments = from_python(calls.arguments_of(reference, by_name=by_name))
+    called = Rubric("scorer", ("tool_call", names, "{}"))
+    return _with_fields(called, arguments, paths, hard=hard, options={"by_name": by_name})
+
+
+def _with_fields(
+    first: Rubric, reference: Any, paths: Any, *, hard: bool, options: Mapping[str, bool] = {}
+) -> RubricLists:
+    """`first`, which is hard, and a check of its metric for each field of `reference`."""
     rubrics = {
-        field: Rubric("scorer", ("json", to_json(part), "{}", field))
+        field: Rubric("scorer", (first.metric, to_json(part), json.dumps(options), field))
         for field, part in fields.fields_of(reference).items()
     }
     # Without the option, the list that the rubric was written in decides.
     required = set(rubrics) if hard and paths is None else fields.selected(paths or (), reference)
-    parses = Rubric("scorer", ("json", "{}", "{}"))
     return RubricLists(
-        (parses, *(rubric for field, rubric in rubrics.items() if field in required)),
+        (first, *(rubric for field, rubric in rubrics.items() if field in required)),
         tuple(rubric for field, rubric in rubrics.items() if field not in required),
     )

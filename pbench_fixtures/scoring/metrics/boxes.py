@@ -8,6 +8,8 @@ from dataclasses import replace
 
 from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.requests import Coordinates
+from pbench_fixtures.core.tool_calls import calls_of
+from pbench_fixtures.scoring.metrics.calls import texts_with_places
 from pbench_fixtures.scoring.metrics.coordinates import Place, find_place, image_size_of
 
 _ROUNDING = 1e-6
@@ -15,7 +17,7 @@ _ROUNDING = 1e-6
 
 def point(reply: str, answer: Place, coordinates: Coordinates | None) -> tuple[bool, str]:
     """A point, or the centre of a box, lies in the reference. Its edges count."""
-    if (place := find_place(reply, coordinates)) is None:
+    if (place := place_in(reply, coordinates)) is None:
         return False, "the reply names no point"
     left, top, right, bottom = in_pixels(answer, coordinates)
     x, y = centre(place)
@@ -27,12 +29,18 @@ def box(
     reply: str, answer: Place, coordinates: Coordinates | None, iou: float = 0.5
 ) -> tuple[bool, str]:
     """The intersection with the reference is at least `iou` of their union."""
-    if (place := find_place(reply, coordinates, box=True)) is None:
+    if (place := place_in(reply, coordinates, box=True)) is None:
         return False, "the reply names no box"
     truth = in_pixels(answer, coordinates)
     shared = _area((*map(max, place[:2], truth[:2]), *map(min, place[2:], truth[2:])))
     overlap = shared / (_area(place) + _area(truth) - shared)
     return overlap > 0 and overlap >= iou - _ROUNDING, f"overlap {overlap:.2f}"
+
+
+def place_in(reply: str, coordinates: Coordinates | None, *, box: bool = False) -> Place | None:
+    """Where a reply points. If it makes a call, its prose does not count."""
+    texts = texts_with_places(calls_of(reply)) if calls_of(reply) else [reply]
+    return next(filter(None, (find_place(text, coordinates, box=box) for text in texts)), None)
 
 
 def centre(place: Place) -> Place:

@@ -31,7 +31,7 @@ class _Compared(NamedTuple):
     """Empty where the value is right."""
 
 
-def is_object(reply: str, answer: Value) -> tuple[bool, str]:
+def is_object(reply: str) -> tuple[bool, str]:
     found = _find_object(reply) is not None
     return found, "" if found else "the reply holds no well-formed JSON object"
 

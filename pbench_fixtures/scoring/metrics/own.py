@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import inspect
-import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.imports import import_callable
-from pbench_fixtures.tables.values import Bare
+from pbench_fixtures.tables.values import to_python
 
 
 class OwnMetric:
@@ -21,7 +19,7 @@ class OwnMetric:
     ) -> None:
         """Raises ValueError if the function cannot be imported, or cannot take these options."""
         self.__name__, self._root = name, root.absolute()
-        self._answer, self._options = _typed(answer), _typed(dict(options))
+        self._answer, self._options = to_python(answer), to_python(dict(options))
         try:
             inspect.signature(self._function()).bind("", answer, **options)
         except UsageError as error:
@@ -34,16 +32,7 @@ class OwnMetric:
 
     def __call__(self, reply: str) -> object:
         # Copies, because the baseline's reply is scored with the same ones.
-        return self._function()(reply, _typed(self._answer), **_typed(self._options))
+        return self._function()(reply, to_python(self._answer), **to_python(self._options))
 
     def _function(self) -> Callable[..., object]:
         return import_callable(self.__name__, self._root, "the metric")
-
-
-def _typed(value: Any) -> Any:
-    """A suite file's numbers and booleans are kept as text until here."""
-    if isinstance(value, Bare):
-        return json.loads(value)
-    if type(value) is dict:
-        return {key: _typed(each) for key, each in value.items()}
-    return list(map(_typed, value)) if type(value) is list else value

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 
+from pbench_fixtures.core.tool_calls import ToolCall, read_calls
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
-from pbench_fixtures.tables.values import Malformed, Value, from_python, parse_json
+from pbench_fixtures.tables.values import Malformed, Value, from_python, parse_json, to_python
 
 _FEWEST_VOTES = 4
 
@@ -36,6 +37,18 @@ def json_object(value: object) -> dict[str, Value]:
             'Write it as in {"total": 12.5}'
         )
     return found
+
+
+def tool_calls(value: object) -> tuple[ToolCall, ...]:
+    """An empty list means that no tool may be called."""
+    calls = read_calls(to_python(_parsed(value)))
+    for call in calls:
+        if isinstance(call.arguments, str):
+            raise ValueError(
+                f"the arguments of {quoted(call.name)} are not a JSON object. "
+                'Write them as in {"x": 10}'
+            )
+    return calls
 
 
 def corners(value: object) -> list[float]:

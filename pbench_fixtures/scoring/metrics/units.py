@@ -26,8 +26,10 @@ def with_coordinates(reply: Reply, item: Item, units: Units | None, max_side: in
     known = reply.coordinates or Coordinates("pixels")
     units = units or known.units
     images = [media for media in item.media if media.kind == "image"]
+    if item.conversation and "image_url" in item.conversation.part_types:
+        images = []  # The last picture may be one that is given by its URL, of unknown size.
     if not images:
-        if has_boxes and item.media:
+        if has_boxes and item.media and not item.conversation:
             raise ItemError("A point or box is measured on an image. Give the item a still frame.")
         return reply if units == "pixels" else replace(reply, coordinates=Coordinates(units))
     size = images[-1].size or image_size(images[-1])

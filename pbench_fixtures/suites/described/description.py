@@ -17,7 +17,7 @@ from pbench_fixtures.tables.records import Problems, field_name
 from pbench_fixtures.tables.values import Malformed, Value, parse_json, parse_yaml
 
 SLICES = "slices"
-FIELDS = (*(name for name in KNOWN if name not in (*QUESTION[1:], "file_name")), SLICES)
+FIELDS = (*(name for name in KNOWN if name not in (*QUESTION[1:], "file_name")), "messages", SLICES)
 ANSWERS_ARE = ("letters", "text", "indexes")
 
 _LARGEST = 1 << 20

@@ -13,7 +13,7 @@ from pbench_fixtures.core.items import Media
 from pbench_fixtures.scoring.rubrics import LETTERS, parse_choices
 from pbench_fixtures.suites.described.description import SLICES, Column, Description
 from pbench_fixtures.suites.described.layout import PLACEHOLDER, Layout, value_of
-from pbench_fixtures.suites.user import columns
+from pbench_fixtures.suites.user import columns, conversations
 from pbench_fixtures.suites.user.media import Locate, values_of
 from pbench_fixtures.suites.user.rows import is_blank
 from pbench_fixtures.tables.cells import as_label, as_text, as_texts, listed, quoted
@@ -53,7 +53,11 @@ def suite_fields(
         if field_name(column.typed) not in columns.KNOWN
     }
     fields |= {name: _joined(name, values) for name, values in given.items() if values}
-    if description.prompt and not is_template(description.prompt, row):
+    if conversations.is_conversation(whole := {**row, **fields}):
+        fields |= {name: whole[name] for name in conversations.FIELDS if name in whole}
+        if description.metric and is_blank(fields.get("answer")):
+            fields["answer"] = conversations.read_written(fields, is_padded=True).text
+    elif description.prompt and not is_template(description.prompt, row):
         fields["question"] = _filled(description.prompt, fields.get("question"), row)
     if "image" in fields:
         _place_images(fields, given["image"], locate, by_index="index" in row)

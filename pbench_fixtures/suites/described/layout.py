@@ -13,6 +13,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.suites.described.description import FIELDS, SLICES, Column, Description
 from pbench_fixtures.suites.user.columns import KNOWN, QUESTION, misnamed
+from pbench_fixtures.suites.user.conversations import is_conversation
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Record, field_name
 from pbench_fixtures.tables.values import Malformed, Value, parse_json
@@ -37,7 +38,7 @@ def layout_of(description: Description, present: Collection[str]) -> Layout:
         if name != SLICES and not column.pattern
     }
     free = [name for name in present if name not in taken]
-    found = {name: [name] for name in FIELDS if name in free and name != SLICES}
+    found = {name: [name] for name in FIELDS if name in free and name not in (SLICES, "messages")}
     found["question"] = [name for name in QUESTION if name in free]
     if "file_name" in free and not {"image", "video"} & {*found, *chosen}:
         found["file_name"] = ["file_name"]
@@ -86,6 +87,7 @@ class ColumnCheck:
         self._description = description
         self._typed: dict[str, str] = {}
         self._unseen = dict(self._named())
+        self._has_conversations = False
 
     def see(self, record: Record, layout: Layout) -> None:
         is_new = not record.fields.keys() <= {*self._typed, ROW_NUMBER}
@@ -94,7 +96,10 @@ class ColumnCheck:
             with suppress(KeyError):
                 value_of(column, record.fields)
                 del self._unseen[column]
-        if not self._unseen:
+        self._has_conversations |= "messages" in self._description.columns or is_conversation(
+            record.fields
+        )
+        if not self._unseen and not self._has_conversations:
             self._check_unused(record, layout)
 
     def finish(self, label: str) -> None:
@@ -103,6 +108,8 @@ class ColumnCheck:
             return
         for column, key in self._unseen.items():
             self._stop(f"{key} names {quoted(column.typed)}, which is not a column of {label}")
+        if self._has_conversations:
+            return  # They hold their own question and answer.
         layout = layout_of(self._description, self._typed)
         references = [column for name in _REFERENCES for column in layout.get(name, ())]
         if not references:

@@ -7,6 +7,7 @@ from collections import defaultdict
 
 from pbench_fixtures.core.items import Item
 from pbench_fixtures.suites.user.columns import MEDIA, QUESTION, spelling
+from pbench_fixtures.suites.user.conversations import has_messages
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY, DEFAULT_QUESTION, RowReader
 from pbench_fixtures.tables.records import Problems
 from pbench_fixtures.tables.values import Cell
@@ -34,7 +35,9 @@ class Doubts:
 
     def see(self, row: RowReader, item: Item) -> None:
         category = spelling(item.category)
-        for names in _WHEN_EMPTY:
+        if not row.is_conversation and has_messages(row.given):
+            self._notes.add_at(*row.where, "has a question, so its messages are not sent")
+        for names in [("category",)] if row.is_conversation else _WHEN_EMPTY:
             peers = names, "" if names in _WHOLE_SUITE else category
             if row.given.keys().isdisjoint(names):
                 self._empty[peers].append(row.where)

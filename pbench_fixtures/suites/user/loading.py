@@ -19,11 +19,13 @@ from pbench_fixtures.suites.user.rows import Origin, RowReader, short_place
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Problems, read_records
 
+_MARKS_OF_A_ROW = (*KNOWN, "messages", "conversations")
+
 
 def load_file(path: Path, settings: Settings) -> Suite:
     problems = Problems(path)
     origin = Origin(problems, locate_in(path.parent), root=settings.root)
-    rows = (RowReader(record, origin) for record in read_records(path, KNOWN, problems))
+    rows = (RowReader(record, origin) for record in read_records(path, _MARKS_OF_A_ROW, problems))
     return load_rows(path.stem, rows, settings, problems)
 
 
@@ -46,10 +48,14 @@ def load_rows(
     places: dict[str, tuple[str, str]] = {}
     usable: set[str] = set()
     categories: Counter[str] = Counter()
+    repeats: Counter[str] = Counter()
     doubts = Doubts()
     with MediaFiles(settings.cache, name) as files:
         for row in rows:
             item = row.item(name)
+            if item.id in places and _may_repeat(row):
+                repeats[item.id] += 1
+                item = replace(item, id=f"{item.id}~{repeats[item.id] + 1}")
             if item.id in places:
                 _refuse_repeat(row, item, *places[item.id])
             elif row.sound or "id" in row.given:
@@ -93,10 +99,16 @@ def load_rows(
     return Suite(name, items, builtin=False, notes=notes, source_ids=frozenset(usable))
 
 
+def _may_repeat(row: RowReader) -> bool:
+    """Training files repeat rows, and LLaVA's give all the rows about a picture its id."""
+    has_id = not row.given.keys().isdisjoint(("id", "custom_id"))
+    return row.is_conversation and ("conversations" in row.given or not has_id)
+
+
 def _refuse_repeat(row: RowReader, item: Item, file: str, place: str) -> None:
     if file != row.origin.problems.path:
         place = short_place(file, place)
-    if "id" in row.given:
+    if "id" in row.given or (row.is_conversation and "custom_id" in row.given):
         cause, remedy = f"id {quoted(item.id)} is also that of {place}", "Change one"
     elif row.sound:
         cause = f"has the same question and media as {place}"

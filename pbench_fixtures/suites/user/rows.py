@@ -6,6 +6,7 @@ import functools
 import os
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -19,12 +20,14 @@ from pbench_fixtures.core.items import (
     Rubric,
 )
 from pbench_fixtures.core.text import count
+from pbench_fixtures.media.messages import read_conversation
 from pbench_fixtures.scoring.metrics import RubricLists
 from pbench_fixtures.scoring.rubrics import answer_rubric, parse_choices, parse_rubrics
-from pbench_fixtures.suites.user import columns
+from pbench_fixtures.suites.user import columns, conversations
 from pbench_fixtures.suites.user.columns import KNOWN, MEDIA, QUESTION, misnamed, spelling
 from pbench_fixtures.suites.user.media import Locate, read_medium, values_of
 from pbench_fixtures.tables.cells import answers, as_label, as_text, listed, quoted
+from pbench_fixtures.tables.folders import ARROW
 from pbench_fixtures.tables.records import Problems, Record
 from pbench_fixtures.tables.values import Bare, Cell, Value, to_json
 
@@ -59,6 +62,7 @@ class RowReader:
         self.where = origin.problems.path, record.place
         self.given = {name: value for name, value in record.fields.items() if not is_blank(value)}
         self.sound = True
+        self.is_conversation = conversations.is_conversation(self.given)
 
     def refuse(self, cause: str) -> None:
         self.sound = False
@@ -66,9 +70,12 @@ class RowReader:
 
     def item(self, suite: str) -> Item:
         """Its media have no digests yet, and hold their content if the row does."""
-        unknown = {name: value for name, value in self.given.items() if name not in KNOWN}
+        known = KNOWN + conversations.FIELDS if self.is_conversation else KNOWN
+        unknown = {name: value for name, value in self.given.items() if name not in known}
         # An empty "image" or "choices" shows that the file knows the field and means to skip it.
         declared = {name: None for name in self.record.fields if name in KNOWN}
+        if self.is_conversation:
+            declared.setdefault("image", None)  # The name of a picture's file may be a slice.
         for name, _, remedy in () if self.origin.described else misnamed(declared | unknown):
             self.refuse(f"{quoted(name)} is not a field of a suite. {remedy}")
         question = self._attempt(self._question, "")
@@ -95,21 +102,48 @@ class RowReader:
             critical=self._attempt(self._critical, False),
             slices=dict(sorted(_slices(unknown))),
         )
+        if self.is_conversation and self.sound:
+            item = self._attempt(functools.partial(self._as_conversation, item), item)
         if spelling(item.category) == OVERALL:
             self.refuse(f'"{OVERALL}" is the name of the whole suite\'s score. Rename the category')
         if self.sound:
-            self._check_whole(item, asked=bool(question))
+            self._check_whole(item, asked=bool(question or item.conversation))
         return item
 
+    def _as_conversation(self, item: Item) -> Item:
+        if any(media.kind == "video" for media in item.media):
+            raise ValueError('has a video, which a conversation cannot hold. Ask a "question"')
+        is_padded = self.origin.problems.path.lower().endswith(ARROW)
+        written = conversations.read_written(self.given, is_padded=is_padded)
+        read = functools.partial(
+            read_medium, field="image", locate=self.origin.locate, place=short_place(*self.where)
+        )
+        # In LLaVA's form a mark is never text, so one without a picture is a mistake.
+        pictures = item.media if item.media or "conversations" in self.given else None
+        conversation, media = read_conversation(written.messages, written.fields, read, pictures)
+        # A row's own answer or metric says how its reference is to be scored.
+        has_own = any(rubric.kind in ("answer", "scorer") for rubric in item.rubrics)
+        implied = parse_rubrics([] if has_own else written.rubrics, choices=item.choices)
+        own_id = self._label("id") or self._label("custom_id")
+        return replace(
+            item,
+            id=own_id or digest(conversation.key, list(map(_as_written, media)))[:12],
+            question=conversation.question,
+            media=media,
+            conversation=conversation,
+            must_right=implied.must_right + item.must_right,
+        )
+
     def _check_whole(self, item: Item, asked: bool) -> None:
-        if not item.labelled:
+        # A file of requests may have no references. It is refused only if the run is gated.
+        if not (item.labelled or item.conversation):
             self.refuse('has nothing to check. Give it an "answer", "must_right" or "easy_wrong"')
         elif not asked and (item.kind == "answer" or not item.media):
             self.refuse('has no question. Give it a "question"')
         elif item.critical and not item.must_right:
             self.refuse('is critical, but cannot miss. Give it an "answer" or "must_right"')
         images = sum(media.kind == "image" for media in item.media)
-        for number in IMAGE_PLACEHOLDER.findall(item.question):
+        for number in () if item.conversation else IMAGE_PLACEHOLDER.findall(item.question):
             if not 1 <= int(number) <= images:
                 self.refuse(
                     f"the question places <|image_{number}|>, but the row has "
@@ -172,7 +206,8 @@ class RowReader:
         return spelling(text) in _YES
 
     def _media(self) -> tuple[Media, ...]:
-        names = [name for name in MEDIA if name in self.given]
+        fields = (*MEDIA, "images") if self.is_conversation else MEDIA
+        names = [name for name in fields if name in self.given]
         if "file_name" in names and "image" in names:
             image = self.given["image"]
             if isinstance(image, str | list) and image != self.given["file_name"]:
