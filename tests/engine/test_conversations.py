@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import tracemalloc
-from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -176,6 +175,16 @@ def test_the_last_turn_is_the_reference(ask, target, reply, expected):
 
 
 @pytest.mark.parametrize(
+    ("tool", "x", "expected"), [("click", 19, 1), ("click", 21, 0), ("drag", 15, 0)]
+)
+def test_a_box_replaces_the_arguments_of_the_last_turn_and_not_its_name(ask, tool, x, expected):
+    row = click_row(1)
+    row["messages"].append({"role": "assistant", **calling(x=15, y=15)})
+    report, _ = ask(write("a.jsonl", row), lambda call: completion("", **calling(tool, x=x, y=15)))
+    assert score(report) == expected
+
+
+@pytest.mark.parametrize(
     ("row", "message"),
     [
         ({"messages": [assistant("Hi")]}, "has no messages to send"),
@@ -255,7 +264,7 @@ def test_perturbations_repeats_and_slices_apply(ask):
 
 def test_a_corrected_reference_keeps_an_item_and_another_request_does_not(run_settings):
     def item(row):
-        return load_suite(write("a.jsonl", row), replace(run_settings)).items[0]
+        return load_suite(write("a.jsonl", row), run_settings).items[0]
 
     row = {"messages": [user("?"), assistant("a")]}
     corrected = item({"messages": [user("?"), {"role": "assistant", **calling(x=1)}]})

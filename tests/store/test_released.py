@@ -11,6 +11,8 @@ import pytest
 from pbench_fixtures.core.requests import Answer
 from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.store import baselines, journal, runs
+from tests.support.conversations import calling
+from tests.support.endpoint import completion
 from tests.support.judge import judge_environment, judging
 
 RELEASED = Path(__file__).with_name("released")
@@ -99,6 +101,20 @@ def test_repeats_slices_and_perturbations_of_version_2_still_pair(project, serve
     assert project.pbench("report", "run-sampled").ret == 0
     again = json.loads((project.path / "run-sampled" / "report.json").read_text())
     assert again["gates"] == run.report["gates"]
+
+
+def test_the_calls_of_version_4_still_pair(project):
+    shutil.copytree(RELEASED / "4", project.path, dirs_exist_ok=True)
+    (project.path / "agent_test.txt").rename(project.path / "test_shop.py")
+    project.serve(lambda call: completion(None, **calling(x=len(call.body["messages"]), y=4)))
+
+    run = project.run("--pb-suite=agent.jsonl", "--pb-baseline=agent", "--pb-gate=items")
+
+    assert run.code == 0, run.text
+    assert [(s["compared"], s["overall"]["score"]) for s in run.report["suites"].values()] == [
+        (1, 1)
+    ] * 2
+    assert project.pbench("compare", "agent", "run-agent").ret == 0
 
 
 def test_an_application_and_what_was_asked_again_in_version_3_still_open(project):

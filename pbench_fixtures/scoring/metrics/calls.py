@@ -49,9 +49,8 @@ def _texts_with_places(arguments: dict[str, Any]) -> Iterator[str]:
     yield json.dumps(named)
     # A place in the model's reasons, or in what it types, is not where it acts.
     rest = {name: value for name, value in arguments.items() if not _PROSE.search(name)}
-    yield json.dumps({name: each for name, each in rest.items() if not isinstance(each, dict)})
+    yield json.dumps({name: each for name, each in rest.items() if isinstance(each, list)})
     for value in rest.values():
         if isinstance(value, dict):
             yield from _texts_with_places(value)
-        elif isinstance(value, str):
-            yield value
+    yield from (value for value in rest.values() if isinstance(value, str))

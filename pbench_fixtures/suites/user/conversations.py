@@ -6,11 +6,12 @@ Each function raises ValueError with the cause and the remedy. Its caller knows 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from pbench_fixtures.core.conversations import text_of
+from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.tool_calls import read_calls
 from pbench_fixtures.media.messages import checked_messages
 from pbench_fixtures.suites.user.columns import QUESTION
@@ -34,21 +35,32 @@ class Written(NamedTuple):
     def text(self) -> str:
         return text_of(self.target or {}).strip()
 
-    @property
-    def rubrics(self) -> list[dict[str, Any]]:
-        """What the last turn stands for."""
-        if self.target is None:
+    def rubrics(self, own: Sequence[Rubric]) -> list[dict[str, Any]]:
+        """What the last turn stands for, apart from what the row's `own` rubrics say otherwise."""
+        metrics = {rubric.metric for rubric in own}
+        if self.target is None or "tool_call" in metrics:
             return []
         if calls := read_calls(self.target.get("tool_calls")):
-            answer = [{"name": call.name, "arguments": call.arguments} for call in calls]
+            # A box says better than one point in it which clicks are right.
+            by_name = not metrics.isdisjoint(("point", "box", "json"))
+            answer = [
+                {"name": call.name, "arguments": {} if by_name else call.arguments}
+                for call in calls
+            ]
             return [{"metric": "tool_call", "answer": answer}]
+        no_call = [{"metric": "tool_call", "answer": []}] if self.fields.get("tools") else []
+        if any(map(_has_a_reference, own)):
+            return no_call
         if not self.text:
             raise ValueError("the assistant's last turn is empty. Fill it in or remove it")
-        found = _parsed(self.text)
-        is_object = isinstance(found, dict) and bool(found)
-        said = {"metric": "json", "answer": found} if is_object else {"answer": self.text}
-        no_call = {"metric": "tool_call", "answer": []}
-        return [said, no_call] if self.fields.get("tools") else [said]
+        if isinstance(found := _parsed(self.text), dict) and found:
+            return [{"metric": "json", "answer": found}, *no_call]
+        return [{"answer": self.text}, *no_call]
+
+
+def _has_a_reference(rubric: Rubric) -> bool:
+    is_users_metric = rubric.is_code and ":" in rubric.values[0]
+    return rubric.kind == "answer" or bool(rubric.metric) or is_users_metric
 
 
 def is_conversation(row: Mapping[str, Value]) -> bool:

@@ -121,9 +121,7 @@ class RowReader:
         # In LLaVA's form a mark is never text, so one without a picture is a mistake.
         pictures = item.media if item.media or "conversations" in self.given else None
         conversation, media = read_conversation(written.messages, written.fields, read, pictures)
-        # A row's own answer or metric says how its reference is to be scored.
-        has_own = any(rubric.kind in ("answer", "scorer") for rubric in item.rubrics)
-        implied = parse_rubrics([] if has_own else written.rubrics, choices=item.choices)
+        implied = parse_rubrics(written.rubrics(item.rubrics), choices=item.choices)
         own_id = self._label("id") or self._label("custom_id")
         return replace(
             item,
