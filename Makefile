@@ -13,8 +13,10 @@ demo: .venv/.local
 	$(BIN)/pytest $(DEMO) $(ARGS)
 
 # pbench's own tests. Idle numerical threads would spin on the other worker's core.
+# Without bytecode, each worker would rewrite the assertions of every test file on every run.
 test: .venv/.all
-	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest tests -n 2 --dist=worksteal $(ARGS)
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+		$(BIN)/pytest tests -n 2 --dist=worksteal $(ARGS)
 
 lint: .venv/.all
 	$(BIN)/ruff check .

@@ -1,4 +1,6 @@
+import gc
 import os
+import ssl
 from pathlib import Path
 
 import httpcore2  # noqa: F401  # Before pytester can unload it: httpx2 keeps its error classes.
@@ -13,6 +15,18 @@ from tests.support.project import Project
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collecting imports torch, whose objects every search for garbage would visit again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -45,11 +59,14 @@ def run_settings(tmp_path):
 
 
 @pytest.fixture
-def serve():
+def serve(monkeypatch):
     """Starts loopback endpoints: `serve(lambda call: "Answer: 3")`."""
     started = []
 
     def start(respond):
+        # Each client would parse the whole file of certificates. A folder is read only on demand.
+        monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+        monkeypatch.setenv("SSL_CERT_DIR", ssl.get_default_verify_paths().openssl_capath)
         started.append(Endpoint(respond))
         return started[-1]
 
