@@ -8,7 +8,7 @@ import pytest
 from hypothesis import settings
 
 from pbench_fixtures.core.settings import Settings
-from tests.support.browser import browser, page  # noqa: F401
+from tests.support.browser import browser, offline_window, page  # noqa: F401
 from tests.support.endpoint import Endpoint
 from tests.support.interpreter import start_forking
 from tests.support.project import Project

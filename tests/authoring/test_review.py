@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from pbench_fixtures.authoring.draft import Draft
 from pbench_fixtures.authoring.review import ReviewServer
 from tests.authoring.studio import scenes
-from tests.support.browser import cut_off
+from tests.support.browser import cut_off, open_window
 
 CHART, WINDOW, RECEIPT = "charts-1.png", "interfaces-1.png", "receipts-1.png"
 
@@ -44,20 +44,30 @@ def url(drafted):
         yield address
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    return open_window(browser)
+
+
 @pytest.fixture
-def tab(browser):
+def tab(window):
     """Fails on a script error, a breach of the page's policy, or a request to another host."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900})
-    context.set_default_timeout(15_000)
-    opened, problems, hosts = context.new_page(), [], set()
+    opened, problems, addresses = window.new_page(), [], set()
     opened.on("pageerror", lambda error: problems.append(str(error)))
     opened.on("console", lambda message: problems.append(message.text))
-    opened.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+    opened.on("request", lambda request: addresses.add(urlsplit(request.url)))
     yield opened
-    context.close()
+    blank, *used = window.pages
+    for page in used:
+        page.close()
+    # A later test's server may get the same port, and would find these edits.
+    devtools = window.new_cdp_session(blank)
+    for origin in {f"http://{address.netloc}" for address in addresses}:
+        devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
+    devtools.detach()
     # A refusal, or a server that a test has ended.
     assert [text for text in problems if not re.search("status of 4|ERR_CONNECTION", text)] == []
-    assert hosts == {"127.0.0.1"}
+    assert {address.hostname for address in addresses} == {"127.0.0.1"}
 
 
 def press(tab, name):

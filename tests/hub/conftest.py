@@ -1,7 +1,5 @@
 import os
 import pickle
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
@@ -10,17 +8,19 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.settings import JudgeSettings, ModelSpec, Sampling
 from pbench_fixtures.suites import load_suite
 from tests.hub.standin import Hub
+from tests.support.interpreter import run_module
 
 # The Hub's clients read HF_ENDPOINT when they are imported, so each load gets its own process.
 _LOAD = """
-import pickle, sys
+import pickle
+from pathlib import Path
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.suites import load_suite
 try:
-    outcome = load_suite(*pickle.load(sys.stdin.buffer))
+    outcome = load_suite(*pickle.loads(Path("given").read_bytes()))
 except UsageError as error:
     outcome = error
-pickle.dump(outcome, sys.stdout.buffer)
+Path("outcome").write_bytes(pickle.dumps(outcome))
 """
 
 
@@ -46,7 +46,7 @@ def start_hub(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def load(run_settings):
+def load(run_settings, tmp_path_factory):
     """`load("perceptionbench:PATH", 3)`. Without a path, it needs `start_hub` first."""
     judge = JudgeSettings("llm", ModelSpec("api", "never called"))
 
@@ -56,10 +56,11 @@ def load(run_settings):
         if ":" in spec:
             return load_suite(spec, settings)
         assert os.environ["HF_ENDPOINT"].startswith("http://127.0.0.1:")
-        given = pickle.dumps((spec, settings))
-        done = subprocess.run([sys.executable, "-c", _LOAD], input=given, capture_output=True)
-        assert done.returncode == 0, done.stderr.decode()
-        outcome = pickle.loads(done.stdout)
+        folder = tmp_path_factory.mktemp("load")
+        (folder / "load.py").write_text(_LOAD)
+        (folder / "given").write_bytes(pickle.dumps((spec, settings)))
+        assert run_module("load", [], folder).ret == 0
+        outcome = pickle.loads((folder / "outcome").read_bytes())
         if isinstance(outcome, UsageError):
             raise outcome
         return outcome

@@ -225,7 +225,8 @@ def test_request_too_big_for_the_device_does_not_shrink_later_batches(llava, sma
 
 def test_python_exits_cleanly_while_a_daemon_thread_generates(checkpoint):
     script = """
-import sys, threading
+import gc, sys, threading
+gc.set_threshold(100_000)  # Importing torch makes many objects and little garbage.
 from pbench_fixtures.backends.local import open_local, resolve
 from pbench_fixtures.core.requests import Request
 

@@ -45,7 +45,7 @@ def test_only_a_command_about_pbench_replaces_a_models_baseline(project, monkeyp
     recorded = path.read_bytes()
     monkeypatch.delenv("PB_BACKEND")
 
-    teammate = project.pytester.runpytest_subprocess("--snapshot-update")
+    teammate = project.run_bare("--snapshot-update")
     assert 'Baseline "production" was not updated' in teammate.stdout.str()
     blind = project.run("--snapshot-update")
     assert (blind.code, "the blind backend may not replace it" in blind.text) == (4, True)

@@ -8,6 +8,12 @@ from tests.support.endpoint import Raw
 from tests.support.project import PYTHON_TEST, knows, number
 
 RERUNS = ("-p", "pytest_rerunfailures", "--reruns=1", "--pb-retries=0")
+# The process that sends 16 requests at once reads no conftest, so that case waits the whole time.
+SHORT_WAIT = """
+import pytest
+
+pytest.MonkeyPatch().setattr("pbench_fixtures.engine.sender._LAST_REPLIES_SECONDS", 0.5)
+"""
 
 
 @pytest.mark.parametrize("n", ["-n0", "-n2"])
@@ -24,6 +30,7 @@ def test_a_rerun_is_scored_and_its_first_error_hides_no_other_failure(project, n
 @pytest.mark.parametrize("n", ["-n0", "-n2", "--pb-concurrency=16"])
 def test_a_timeout_ends_the_run_without_a_crash_though_a_request_hangs(project, n):
     project.write_suite()
+    project.pytester.makeconftest(SHORT_WAIT)
     over = threading.Event()
     project.serve(lambda call: (number(call) != 5 or over.wait()) and knows()(call))
 

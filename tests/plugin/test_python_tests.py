@@ -119,7 +119,7 @@ def test_they_are_gated_with_no_option_at_all_under_xdist(project):
     project.pytester.makepyfile(
         "def test_it(model, checks): checks.must_right(model.ask('Hm?'), {'says': 'cat'})"
     )
-    result = project.pytester.runpytest_subprocess("-n2")
+    result = project.run_bare("-n2")
     result.assert_outcomes(xfailed=1, errors=1)
     result.stdout.fnmatch_lines(['No baseline "blind" for python*'])
 

@@ -238,11 +238,11 @@ def test_a_bare_update_does_not_replace_an_applications_baseline(project):
             checks.must_right(str(-1 if n < int(os.environ["LOST"]) else n), {"answer": n})
     """)
     project.setenv(LOST=0)
-    assert project.pytester.runpytest_subprocess("--snapshot-update").ret == 0
+    assert project.run_bare("--snapshot-update").ret == 0
     recorded = project.baseline("python", "blind").read_bytes()
     project.setenv(LOST=4)
 
-    bare = project.pytester.runpytest_subprocess("--snapshot-update")
+    bare = project.run_bare("--snapshot-update")
 
     assert (bare.ret, project.baseline("python", "blind").read_bytes()) == (1, recorded)
     bare.stdout.fnmatch_lines(["REGRESSED*", "*pytest --pb-backend=blind --snapshot-update"])

@@ -157,12 +157,12 @@ def test_configured_suites_run_beside_other_tests_unless_a_path_is_given(project
     endpoint = project.serve(knows())
     project.pytester.makepyfile(test_unit="def test_unit(): assert 1 + 1 == 2")
 
-    project.pytester.runpytest_subprocess("test_unit.py").assert_outcomes(passed=1)
-    project.pytester.runpytest_subprocess("-m", "not perception").assert_outcomes(passed=1)
+    project.run_bare("test_unit.py").assert_outcomes(passed=1)
+    project.run_bare("-m", "not perception").assert_outcomes(passed=1)
     assert project.run("--collect-only").code == 0
     assert not endpoint.calls
     assert project.run("-k", "unit").code == 1, "a command line about a model needs a verdict"
-    assert project.pytester.runpytest_subprocess().ret == 1, "there is no baseline"
+    assert project.run_bare().ret == 1, "there is no baseline"
     assert len(endpoint.calls) == 16
 
 

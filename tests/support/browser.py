@@ -52,12 +52,23 @@ def browser():
         chromium.close()
 
 
-@pytest.fixture
-def page(browser):
-    """A Playwright page for local files: `page.goto(path.as_uri())`."""
-    context = browser.new_context(viewport={"width": 1280, "height": 900}, offline=True)
+def open_window(browser, **options):
+    """A context for many tests. A window costs more than a tab, so a blank tab keeps it open."""
+    context = browser.new_context(viewport={"width": 1280, "height": 900}, **options)
     context.set_default_timeout(15_000)
-    opened, problems = context.new_page(), []
+    context.new_page()
+    return context
+
+
+@pytest.fixture(scope="module")
+def offline_window(browser):
+    return open_window(browser, offline=True)
+
+
+@pytest.fixture
+def page(offline_window):
+    """A Playwright page for local files: `page.goto(path.as_uri())`."""
+    opened, problems = offline_window.new_page(), []
 
     def on_console(message):
         if message.type in ("error", "warning"):
@@ -71,5 +82,5 @@ def page(browser):
     opened.on("pageerror", lambda error: problems.append(f"uncaught: {error}"))
     opened.on("request", on_request)
     yield opened
-    context.close()
+    opened.close()
     assert problems == []

@@ -117,6 +117,10 @@ class Project:
         scratch = f"--basetemp={self.path}/scratch{self._runs}"
         return Outcome(run_module("pytest", (scratch, *output, *args), Path.cwd()), folder)
 
+    def run_bare(self, *args):
+        """pytest with no option of pbench's added."""
+        return run_module("pytest", args, self.path)
+
     def record(self, *args):
         outcome = self.run("--snapshot-update", *args)
         assert outcome.code == 0, outcome.text

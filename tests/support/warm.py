@@ -9,6 +9,7 @@ from PIL import Image
 
 from pbench_fixtures.reports.html import templates
 
+# Never `huggingface_hub` or `datasets`: they read HF_ENDPOINT on import, and tests set it later.
 _LIBRARIES = "execnet httpcore2 numpy.random pdb pytest unittest xdist.dsession xdist.remote yaml"
 _OURS = """
     backends.api engine.conclusion engine.reasking reports.terminal suites.described
@@ -30,4 +31,4 @@ Image.init()
 np.quantile([0.0], 0.5)
 # pytest collects garbage as it ends, which would visit and copy all of the above.
 gc.freeze()
-gc.set_threshold(20_000)
+gc.set_threshold(100_000)
