@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from pbench_fixtures.config.configure import baseline_folder
@@ -49,6 +50,12 @@ class Source:
 
 
 def project_root() -> Path:
+    return _root_above(Path.cwd())
+
+
+@cache
+def _root_above(current_folder: Path) -> Path:
+    """Cached, because it starts pytest, and one command asks several times."""
     from pbench_fixtures.plugin.project import find_layout
 
     return find_layout().root
