@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from PIL import Image, ImageDraw
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
@@ -19,7 +20,19 @@ def disc(colour):
     return Picture(file.getvalue(), "image/png", 256, 256)
 
 
-def test_mixed_batch_equals_plain_generate_one_at_a_time(backend):
+@pytest.fixture
+def real_folder(tmp_path):
+    """The model, set to see the discs at their own size. At 512 pixels it does 4 times the work."""
+    cached, size = resolve(MODEL, {}).locate(), {"longest_edge": 256}
+    AutoProcessor.from_pretrained(
+        cached, size=size, max_image_size=size, image_seq_len=16
+    ).save_pretrained(tmp_path)
+    for name in ("config.json", "generation_config.json", "model.safetensors"):
+        (tmp_path / name).symlink_to(cached / name)
+    return tmp_path
+
+
+def test_mixed_batch_equals_plain_generate_one_at_a_time(backend, real_folder):
     red, blue = disc("red"), disc("blue")
     requests = [
         Request((red, "What colour is the circle? Answer with one word."), 8),
@@ -27,11 +40,10 @@ def test_mixed_batch_equals_plain_generate_one_at_a_time(backend):
         Request(("First:", red, "Second:", blue, "What colour is the second circle?"), 12),
         Request(("What is the capital of France?",), 12, system="Be brief."),
     ]
-    folder = resolve(MODEL, {}).locate()
-    network = AutoModelForImageTextToText.from_pretrained(folder, dtype="float32")
-    processor = AutoProcessor.from_pretrained(folder, do_image_splitting=False)
+    network = AutoModelForImageTextToText.from_pretrained(real_folder, dtype="float32")
+    processor = AutoProcessor.from_pretrained(real_folder, do_image_splitting=False)
 
-    replies = backend(MODEL, {"processor.do_image_splitting": False}).generate_batch(requests)
+    replies = backend(real_folder, {"processor.do_image_splitting": False}).generate_batch(requests)
 
     assert [summary(reply) for reply in replies] == [
         plain_reply(network, processor, request) for request in requests
