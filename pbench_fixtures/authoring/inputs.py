@@ -19,7 +19,7 @@ from pbench_fixtures.tables.cells import as_label, as_text, quoted
 from pbench_fixtures.tables.records import Problems, Record, read_records
 
 # The last three cannot be read. They are listed so that the user is told, image by image.
-_SUFFIXES = "jpg jpeg jfif png webp gif bmp tif tiff avif ppm jp2 heic heif svg"
+_SUFFIXES = "jpg jpeg jfif png webp gif bmp tif tiff avif ppm jp2 pdf heic heif svg"
 _NAMES = ("image", "file_name", "id")
 _KNOWN = (*_NAMES, "caption", "prediction", "category")
 

@@ -151,6 +151,14 @@ _WHAT_IS_ASKED = (
         "jpeg_quality", "N", "For images that are encoded again", default="90", read=_whole(1, 100)
     ),
     Option(
+        "pdf_dpi",
+        "N",
+        "The resolution at which a PDF's pages are drawn",
+        default="150, up to 2,048 pixels a side",
+        read=_whole(1, 1200),
+        see="suites.md#pdfs",
+    ),
+    Option(
         "image_detail",
         "LEVEL",
         "The `detail` of the pictures that pbench puts into a request: `low`, `high`, `auto` or "

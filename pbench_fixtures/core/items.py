@@ -62,6 +62,10 @@ class Media:
     can be compared with one that has it. Replies are still reused only for an equal `digest`."""
     header: str = ""
     """The start of the data URI that a conversation gave it in. It is sent back with that."""
+    pages: tuple[int, ...] = ()
+    """The pages to show, counted from 1. Empty means all."""
+    is_pdf: bool = False
+    """Whether it is a PDF, or was drawn from one. It is known once `digest` is."""
 
 
 @dataclass(frozen=True)

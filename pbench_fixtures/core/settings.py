@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -91,6 +91,12 @@ class MediaSettings:
     jpeg_quality: int = 90
     frames: int = 8
     audio: bool = False
+    pdf_dpi: int = 150
+    pdf_max_side: int | None = None
+    """Takes the place of `max_side` for the pages of a PDF."""
+
+    def for_pdf(self) -> MediaSettings:
+        return self if self.pdf_max_side is None else replace(self, max_side=self.pdf_max_side)
 
 
 @dataclass(frozen=True)
@@ -130,6 +136,7 @@ class Settings:
     coordinates: Units | None = None
     """None means pixels, unless a replayed reply says otherwise."""
     jpeg_quality: int = 90
+    pdf_dpi: int | None = None
     frames: int = 8
     audio: bool = False
     no_media: bool = False

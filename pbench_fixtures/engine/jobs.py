@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import json
 import string
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest
+from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import BytesSource, Item, Key, Media, Suite
 from pbench_fixtures.core.requests import TaskInput, repeat_id
 from pbench_fixtures.core.settings import MediaSettings, Settings
 
 PROMPT_VERSION = 1
+_PDF_MAX_SIDE = 2048
+"""Unless a size or a resolution is set. A4 and US Letter fit at the default resolution."""
 _SHORT_ANSWER = '{question}\nEnd your reply with a line that starts with "Answer:".'
 _CHOICE = '{question}\nEnd your reply with a line that starts with "Answer:" and gives the letter.'
 
@@ -41,6 +45,7 @@ class Ask:
     @classmethod
     def of(cls, suite: Suite, settings: Settings) -> Ask:
         sides = (settings.max_image_side, suite.max_image_side, MediaSettings.max_side)
+        pdf_sides = (*sides[:2], 0 if settings.pdf_dpi else _PDF_MAX_SIDE)
         provider = provider_class(settings.backend)
         choices = {
             "max_tokens": settings.max_tokens or suite.max_tokens,
@@ -54,6 +59,8 @@ class Ask:
                 jpeg_quality=settings.jpeg_quality,
                 frames=settings.frames,
                 audio=settings.audio,
+                pdf_dpi=settings.pdf_dpi or MediaSettings.pdf_dpi,
+                pdf_max_side=next(side for side in pdf_sides if side is not None),
             ),
             temperature=settings.temperature or 0.0,
             system=settings.system_prompt,
@@ -66,6 +73,11 @@ class Ask:
             decodes=provider.runs_on != "server",
             chosen=frozenset(name for name, value in choices.items() if value is not None),
         )
+
+    def draws_pdf(self, media: Iterable[Media]) -> bool:
+        """Whether the model gets pages of a PDF as pictures. An endpoint may get the file."""
+        drawn = (each.is_pdf and (self.decodes or not each.header) for each in media)
+        return not self.no_media and any(drawn)
 
     def for_conversation(self, conversation: Conversation) -> Ask:
         """Without pbench's own wording and defaults."""
@@ -117,7 +129,10 @@ class Job:
         """A digest of all that the model is sent."""
         media = [(media.digest, media.end_frame) for media in self.media]
         text = self.conversation.key if self.conversation else self.text
-        return digest(*self.key, text, media, _ask_key(self.ask), _task_key(self.task))
+        ask = _ask_key(self.ask)
+        if self.ask.draws_pdf(self.media):
+            ask += f" pdf_dpi={self.ask.media.pdf_dpi} pdf_max_side={self.ask.media.pdf_max_side}"
+        return digest(*self.key, text, media, ask, _task_key(self.task))
 
 
 def _ask_key(ask: Ask) -> str:
@@ -137,8 +152,11 @@ def _task_key(task: TaskInput | None) -> str:
 
 
 def _inlined(media: Media) -> Media:
-    with media.source.open() as file:
-        return replace(media, source=BytesSource(file.read()))
+    try:
+        with media.source.open() as file:
+            return replace(media, source=BytesSource(file.read()))
+    except ValueError as error:  # A perturbed picture is drawn as it is opened.
+        raise ItemError(f'{media.kind} "{media.name}" cannot be read: {error}.') from None
 
 
 def _text(item: Item, ask: Ask) -> str:

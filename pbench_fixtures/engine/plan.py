@@ -67,7 +67,9 @@ def make_plan(settings: Settings) -> Plan:
     for perturbation in settings.perturbations if clean else ():
         from pbench_fixtures.suites.perturbed import perturbed
 
-        copies = [perturbed(suite, perturbation, settings.root) for suite in clean]
+        copies = [
+            perturbed(suite, perturbation, settings.root, settings.pdf_dpi) for suite in clean
+        ]
         if not any(copy.items for copy in copies):
             raise UsageError(
                 f"--pb-perturb={perturbation} can change no item. {copies[0].notes[0]}"
@@ -117,6 +119,11 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
             "max_image_side": str(ask.media.max_side),
             "jpeg_quality": str(ask.media.jpeg_quality),
         }
+        # What Python tests will show is not known yet.
+        may_draw = suite.name == PYTHON_SUITE and settings.pdf_dpi
+        if may_draw or ask.draws_pdf(media for item in suite.items for media in item.media):
+            described["pdf_dpi"] = str(ask.media.pdf_dpi)
+            described["pdf_max_side"] = str(ask.media.pdf_max_side)
         if _has_video(suite.items):
             described |= {"frames": str(ask.media.frames), "audio": str(ask.media.audio).lower()}
     return {name: str(value) for name, value in described.items() if value}

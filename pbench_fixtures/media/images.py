@@ -20,7 +20,6 @@ from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.media import integrity, tones
 
 MAX_PIXELS = 175_000_000
-MAX_PAGES = 50
 
 # Not all that Pillow knows: some of its readers start other programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000")
@@ -77,13 +76,15 @@ def untouched(file: BinaryIO, settings: MediaSettings) -> Picture | None:
     if image.format == "JPEG":
         sample = integrity.jpeg_sample(data)
         if image.info.get("progressive"):
-            _on_decoder(image, lambda: _try_decoding(sample))
+            on_decoder(image.size, lambda: _try_decoding(sample))
         else:
             _try_decoding(sample)
     elif (
         not integrity.png_is_sound(data)
-        or (image.has_transparency_data and not _on_decoder(image, lambda: _is_opaque(data)))
-        or (tones.has_deep_colour(image) and _on_decoder(image, lambda: bool(_brightened(data))))
+        or (image.has_transparency_data and not on_decoder(image.size, lambda: _is_opaque(data)))
+        or (
+            tones.has_deep_colour(image) and on_decoder(image.size, lambda: bool(_brightened(data)))
+        )
     ):
         return None
     return Picture(data, f"image/{image.format.lower()}", *image.size)
@@ -99,11 +100,6 @@ def pages(file: BinaryIO) -> list[int]:
         image.seek(index)
         if not image.tag_v2.get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
             found.append(index)
-    if len(found) > MAX_PAGES:
-        raise ValueError(
-            f"it has {len(found):,} pages, more than the limit of {MAX_PAGES}. "
-            "Save the pages that the question is about as a file of their own"
-        )
     return found or [0]
 
 
@@ -134,7 +130,7 @@ def convert(
     # A progressive JPEG's decoder holds the whole image, whatever the size of the draft.
     if image.format in ("JPEG", "MPO") and not image.info.get("progressive"):
         image.draft(None, target)
-    return _on_decoder(image, work), _upright(original, orientation)
+    return on_decoder(image.size, work), _upright(original, orientation)
 
 
 def encode(image: Image.Image, settings: MediaSettings, seconds: float | None = None) -> Picture:
@@ -149,8 +145,8 @@ def mime(file: BinaryIO) -> str:
     return "image/jpeg" if image.format == "MPO" else str(image.get_format_mimetype())  # type: ignore[attr-defined]
 
 
-def upright_size(file: BinaryIO) -> tuple[int, int]:
-    image, _ = _open(file)
+def upright_size(file: BinaryIO, page: int = 0) -> tuple[int, int]:
+    image, _ = _open(file, page)
     return _upright(image.size, _orientation(image, file) or 1)
 
 
@@ -208,8 +204,9 @@ def fitted(size: tuple[int, int], max_side: int) -> tuple[int, int]:
     return width, height
 
 
-def _on_decoder(image: Image.Image, work: Callable[[], T]) -> T:
-    large = image.width * image.height > _LARGE_PIXELS
+def on_decoder(size: tuple[int, int], work: Callable[[], T]) -> T:
+    """Does `work`, which holds a picture of that size, on one of the few threads that may."""
+    large = size[0] * size[1] > _LARGE_PIXELS
     return (_large_decodes if large else _small_decodes).submit(work).result()
 
 

@@ -14,6 +14,7 @@ from typing import Any
 from pbench_fixtures.core.conversations import PICTURE, SYSTEM_ROLES, Conversation
 from pbench_fixtures.core.items import Media
 from pbench_fixtures.core.tool_calls import read_calls
+from pbench_fixtures.media.sources import BARE_BASE64, PAGE_MARK, is_pdf
 from pbench_fixtures.tables.cells import is_data_uri, quoted
 
 _ROLES = (*SYSTEM_ROLES, "user", "assistant", "tool", "function")
@@ -22,6 +23,7 @@ _MARK = "<image>"
 _AROUND_MARKS = re.compile(f"\n?({_MARK})\n?")
 _URL = re.compile(r"[a-z][a-z0-9+]+://", re.IGNORECASE)
 _PDF_HEADER = "data:application/pdf;base64"
+_PDF_IN_BASE64 = "JVBERi0"
 _OF_THE_RUN = ("model", "messages", "stream", "stream_options", "n", "store")
 """Fields of a request that the run decides."""
 
@@ -137,9 +139,9 @@ class _Reader:
                     yield {"type": "image_url", "image_url": {"url": value}}
                 else:
                     yield self._marked() if value is None else self._stand_in(self._read(value))
-            case {"type": "file", "file": {"file_data": str(data), **others}} if _is_pdf(data):
-                media = replace(self._read(data), header=_header(data) or _PDF_HEADER)
-                yield self._stand_in(media, {**part, "file": others})
+            case {"type": "file", "file": {"file_data": str(data), **others}}:
+                pdf = self._pdf_in(data)
+                yield self._stand_in(pdf, {**part, "file": others}) if pdf else part
             case _:
                 yield part
 
@@ -151,6 +153,31 @@ class _Reader:
         if isinstance(url, str) and _URL.match(url):
             return {**part, "image_url": {"url": url, **others}}
         return self._stand_in(self._read(url), {**part, "image_url": others})
+
+    def _pdf_in(self, data: str) -> Media | None:
+        """The PDF that a file part holds or names."""
+        if data.startswith(_PDF_IN_BASE64):
+            return replace(self._read(f"{_PDF_HEADER},{data}"), header=BARE_BASE64)
+        if header := _header(data):
+            is_declared = header.lower().startswith(_PDF_HEADER)
+            is_held = is_declared or data.startswith(_PDF_IN_BASE64, len(header) + 1)
+            return self._read(data) if is_held else None
+        if not (data[-4:].lower() == ".pdf" or PAGE_MARK in data or self._is_path_of_pdf(data)):
+            return None
+        media = self._read(data)
+        if media.pages:
+            raise ValueError(
+                f"a file part is sent whole, so {quoted(data)} cannot choose pages. "
+                "Give it as the url of an image_url part"
+            )
+        return replace(media, header=_PDF_HEADER)
+
+    def _is_path_of_pdf(self, data: str) -> bool:
+        try:
+            with self._read(data).source.open() as file:
+                return is_pdf(file)
+        except (ValueError, OSError):
+            return False
 
     def _read(self, value: object) -> Media:
         return replace(self._read_picture(value), header=_header(value))
@@ -167,7 +194,3 @@ class _Reader:
 
 def _header(value: object) -> str:
     return value.partition(",")[0] if isinstance(value, str) and is_data_uri(value) else ""
-
-
-def _is_pdf(data: str) -> bool:
-    return data[:100].lower().startswith(_PDF_HEADER) or data[-4:].lower() == ".pdf"

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, TiffImagePlugin
 
 from pbench_fixtures.core.errors import ItemError, described
 from pbench_fixtures.core.imports import import_callable
 from pbench_fixtures.core.items import Source
 from pbench_fixtures.core.perturbations import Perturbation
+from pbench_fixtures.core.requests import Picture
 from pbench_fixtures.core.settings import MediaSettings
-from pbench_fixtures.media import images
+from pbench_fixtures.media.pages import convert_pages
 
 Size: TypeAlias = tuple[int, int]
 
@@ -34,11 +35,21 @@ class PerturbedSource:
     """Where the user's function is imported from."""
     keeps_size: bool = False
     """The item has a box, which cannot follow a function that changes the size."""
+    pages: tuple[int, ...] = ()
+    pdf_dpi: int = MediaSettings.pdf_dpi
 
     def open(self) -> BinaryIO:
+        """A JPEG or PNG, or a TIFF if there are several pages."""
         with self.original.open() as file:
-            upright, _ = images.convert(file, MediaSettings(0, _QUALITY))
-        image = self._changed(Image.open(io.BytesIO(upright.data)).convert("RGB"))
+            converted = convert_pages(
+                file, MediaSettings(0, _QUALITY, pdf_dpi=self.pdf_dpi), self.pages
+            )
+            files = [self._page(upright, place) for place, (upright, _) in enumerate(converted)]
+        return files[0] if len(files) == 1 else _as_tiff(files)
+
+    def _page(self, upright: Picture, place: int) -> BinaryIO:
+        seed = (self.seed + place) % 2**32
+        image = self._changed(Image.open(io.BytesIO(upright.data)).convert("RGB"), seed)
         saved = io.BytesIO()
         if self.perturbation.name == "jpeg":
             image.save(saved, "JPEG", quality=round(self.perturbation.level or 0))
@@ -48,7 +59,7 @@ class PerturbedSource:
         saved.seek(0)
         return saved
 
-    def _changed(self, image: Image.Image) -> Image.Image:
+    def _changed(self, image: Image.Image, seed: int) -> Image.Image:
         level, scale = self.perturbation.level or 0, max(1, max(image.size) / _UNIT_SIDE)
         match self.perturbation.name:
             case "jpeg":
@@ -56,7 +67,7 @@ class PerturbedSource:
             case "blur":
                 return image.filter(ImageFilter.GaussianBlur(level * scale))
             case "noise":
-                return _noisy(image, level, round(scale), self.seed)
+                return _noisy(image, level, round(scale), seed)
             case "rotate":
                 return image.rotate(level, Image.Resampling.BICUBIC, expand=True, fillcolor="gray")
             case "shrink":
@@ -103,6 +114,16 @@ def moved_box(perturbation: Perturbation, size: Size, box: Sequence[float]) -> l
     xs = [width / 2 + x * math.cos(angle) + y * math.sin(angle) for x, y in corners]
     ys = [height / 2 - x * math.sin(angle) + y * math.cos(angle) for x, y in corners]
     return [max(0, min(xs)), max(0, min(ys)), max(xs), max(ys)]
+
+
+def _as_tiff(files: Sequence[BinaryIO]) -> BinaryIO:
+    """Holds the pixels of one page at a time, which `save_all` would not."""
+    tiff = io.BytesIO()
+    with TiffImagePlugin.AppendingTiffWriter(tiff) as writer:
+        for file in files:
+            Image.open(file).save(writer, "TIFF", compression="jpeg", quality=_QUALITY)
+            writer.newFrame()
+    return io.BytesIO(tiff.getvalue())  # The writer seeks in its file again when it is freed.
 
 
 def _noisy(image: Image.Image, deviation: float, grain: int, seed: int) -> Image.Image:

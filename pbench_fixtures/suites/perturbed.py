@@ -14,6 +14,7 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.imports import import_callable
 from pbench_fixtures.core.items import Item, Media, Rubric, Suite
 from pbench_fixtures.core.perturbations import SHUFFLE, Perturbation
+from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.core.text import count
 from pbench_fixtures.media.perturbed import PerturbedSource, moved_box, new_size
 from pbench_fixtures.media.prepare import image_size
@@ -25,13 +26,16 @@ _ABOUT_OTHER_OPTIONS = re.compile(
 )
 
 
-def perturbed(suite: Suite, perturbation: Perturbation, root: Path) -> Suite:
+def perturbed(
+    suite: Suite, perturbation: Perturbation, root: Path, pdf_dpi: int | None = None
+) -> Suite:
     """It has only the items that the perturbation can change, which may be none."""
     if perturbation.name == SHUFFLE:
         changed, needs = [_shuffled(item) for item in suite.items], "options that can change places"
     else:
         identity, needs = _identity(perturbation, root), "still picture"
-        changed = [_with_pictures(item, perturbation, identity, root) for item in suite.items]
+        dpi = pdf_dpi or MediaSettings.pdf_dpi
+        changed = [_with_pictures(item, perturbation, identity, root, dpi) for item in suite.items]
     name = perturbation.suite_name(suite.name)
     # A critical item is a promise about the clean picture.
     items = tuple(replace(item, suite=name, critical=False) for item in changed if item)
@@ -52,7 +56,9 @@ def _identity(perturbation: Perturbation, root: Path) -> str:
     return digest(str(perturbation), code)
 
 
-def _with_pictures(item: Item, how: Perturbation, identity: str, root: Path) -> Item | None:
+def _with_pictures(
+    item: Item, how: Perturbation, identity: str, root: Path, pdf_dpi: int
+) -> Item | None:
     if item.task or not item.media or any(media.kind != "image" for media in item.media):
         return None
     boxed = any(map(has_box, item.rubrics))
@@ -63,8 +69,11 @@ def _with_pictures(item: Item, how: Perturbation, identity: str, root: Path) -> 
             media,
             digest=digest(media.digest, identity),
             published_as=media.published_as and digest(media.published_as, identity),
-            source=PerturbedSource(media.source, how, seed, root, keeps_size=boxed),
+            source=PerturbedSource(
+                media.source, how, seed, root, keeps_size=boxed, pages=media.pages, pdf_dpi=pdf_dpi
+            ),
             header="",
+            pages=(),
             size=media.size and new_size(how, media.size),
         )
 

@@ -20,7 +20,7 @@ SMALL = MediaSettings(max_side=32)
 
 def counted(monkeypatch, module, name):
     calls, real = [], getattr(module, name)
-    monkeypatch.setattr(module, name, lambda *args: calls.append(args) or real(*args))
+    monkeypatch.setattr(module, name, lambda *args, **kw: calls.append(args) or real(*args, **kw))
     return calls
 
 

@@ -21,9 +21,14 @@ VIDEO_NAME = re.compile(r"\.(mp4|m4v|mov|mkv|webm|avi|mpe?g)$", re.IGNORECASE)
 
 # Where the row has the field itself, "category2" or "filename" takes nothing away from it.
 _HARMLESS_BESIDE = {"category": ("category",), "group": ("group",), "file_name": MEDIA}
-IMAGE_NAME = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic)(\?|$)", re.IGNORECASE)
-# How JPEG, PNG, GIF, WebP, BMP, TIFF, and AVIF or MP4 files start.
-_BARE_BASE64 = re.compile(r"\s*(/9j/|iVBO|R0lG|UklG|Qk|SUkq|TU0A|AAAA)[A-Za-z0-9+/\s]{40,}=*\s*")
+IMAGE_NAME = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|avif|heic|pdf)(\?|$)", re.IGNORECASE)
+_PDF_NAME = re.compile(r"\.pdf(#page=|\?|$)", re.IGNORECASE)
+# Under another name, such as "source", a PDF's name is likely to be meant as a slice.
+_HOLDS_A_FILE = re.compile(r"(pdf|file|attachment)s?|(pdf|file|doc|document)_?(path|file)|path")
+# How JPEG, PNG, GIF, WebP, BMP, TIFF, PDF, and AVIF or MP4 files start.
+_BARE_BASE64 = re.compile(
+    r"\s*(/9j/|iVBO|R0lG|UklG|Qk|SUkq|TU0A|JVBERi0|AAAA)[A-Za-z0-9+/\s]{40,}=*\s*"
+)
 _OPTIONS = re.compile(r"options|candidates|(option|choice)_?[a-z0-9]|[ab]")
 _CHECKS = re.compile(r"says|never_says|rubrics?|(must_?right|easy_?wrong).*")
 _NUMBERED = re.compile(r"(answer|image|video)[_.]?\d+")
@@ -44,7 +49,7 @@ def misnamed(fields: Mapping[str, Value]) -> Iterator[tuple[str, str, str]]:
             yield name, numbered[1], f'Give a list under "{numbered[1]}"'
         elif _OPTIONS.fullmatch(name) and "choices" not in fields and _lists_options(name, fields):
             yield name, "choices", 'List the options under "choices", or write a description'
-        elif not any(each in fields for each in MEDIA) and _is_media(value):
+        elif not any(each in fields for each in MEDIA) and _is_media(name, value):
             yield name, "image", 'Rename it to "image" or "video", or the model will not see it'
         elif callable(value):
             yield name, "must_right", 'List a scorer under "must_right" or "easy_wrong"'
@@ -83,11 +88,14 @@ def _lists_options(name: str, fields: Mapping[str, Value]) -> bool:
     return len(name) > 1 or ("a" in fields and "b" in fields)
 
 
-def _is_media(value: Value) -> bool:
+def _is_media(name: str, value: Value) -> bool:
     if isinstance(value, list | dict):
-        return any(map(_is_media, value.values() if isinstance(value, dict) else value))
+        inside = value.values() if isinstance(value, dict) else value
+        return any(_is_media(name, each) for each in inside)
     if isinstance(value, str):
         end = value[-2000:].strip().rstrip("\"']")
+        if _PDF_NAME.search(end):
+            return bool(_HOLDS_A_FILE.fullmatch(name))
         return is_content(value) or bool(IMAGE_NAME.search(end) or VIDEO_NAME.search(end))
     return value is not None and not callable(value)  # Bytes, or a Pillow image.
 

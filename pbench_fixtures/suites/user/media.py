@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import pybase64
 
@@ -17,12 +17,10 @@ from pbench_fixtures.core.digests import digest_bytes, digest_file
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import BytesSource, FileSource, Item, Media
 from pbench_fixtures.media import sources
+from pbench_fixtures.media.sources import Locate as Locate
 from pbench_fixtures.suites.user import columns
 from pbench_fixtures.tables.cells import as_text, is_data_uri, listed
 from pbench_fixtures.tables.values import Value
-
-Locate: TypeAlias = Callable[[str, str], Path]
-"""Finds the file of a path and a kind of media, or raises ValueError."""
 
 
 def locate_in(folder: Path) -> Locate:
@@ -55,7 +53,8 @@ def read_medium(value: Value, field: str, locate: Locate, place: str) -> Media:
     if field == "file_name" and columns.VIDEO_NAME.search(text):
         kind = "video"
     # As typed, since a file's name may hold the very characters that text is cleaned of.
-    return Media(kind, text, "", FileSource(locate(str(value).strip(), kind)))
+    path, pages = sources.locate_pages(str(value).strip(), kind, locate)
+    return Media(kind, text, "", FileSource(path), pages=pages)
 
 
 class MediaFiles:
@@ -97,11 +96,12 @@ class MediaFiles:
         assert isinstance(media.source, FileSource)
         path = media.source.path
         if path not in self._held:
-            return replace(media, digest=media.digest or self._file_digest(path, media.kind))
+            return sources.identified(media, media.digest or self._file_digest(path, media.kind))
         with self._writing():
             if path.exists():  # Or an earlier item has the same content.
                 path.replace(self._folder / path.name)
-        return replace(media, source=FileSource(self._folder / path.name))
+        kept = replace(media, source=FileSource(self._folder / path.name))
+        return sources.identified(kept, media.digest)
 
     @functools.cached_property
     def _scratch(self) -> Path:
@@ -133,6 +133,6 @@ def _decoded(text: str, kind: str) -> bytes:
 
 def _is_file(text: str, locate: Locate) -> bool:
     try:
-        return bool(locate(text.strip(), "image"))
+        return bool(sources.locate_pages(text.strip(), "image", locate))
     except ValueError:
         return False
