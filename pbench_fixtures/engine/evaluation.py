@@ -193,9 +193,9 @@ class Evaluation:
         blank, answer = blank_result(item), ticket.answer
         if ticket.error is not None or answer is None:
             return replace(blank, reply=answer.reply if answer else None, error=ticket.error)
-        side = self._job(item, repeat).ask.media.max_side if self._model.is_called else 0
+        shown = self._job(item, repeat).last_shown if self._model.is_called else None
         try:
-            reply = with_coordinates(answer.reply, item, self.settings.coordinates, side)
+            reply = with_coordinates(answer.reply, item, self.settings.coordinates, shown)
             slices = {**difficulty(item, answer.longest_side), **item.slices}
         except ItemError as error:
             return replace(blank, reply=answer.reply, error=str(error))

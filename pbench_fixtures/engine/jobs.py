@@ -120,6 +120,13 @@ class Job:
     def key(self) -> Key:
         return self.suite, repeat_id(self.id, self.repeat)
 
+    @property
+    def last_shown(self) -> MediaSettings | None:
+        """How its last picture is prepared. None for a PDF that is not drawn."""
+        last = self.media[-1:]
+        is_whole = any(media.is_pdf for media in last) and not self.ask.draws_pdf(last)
+        return None if is_whole else self.ask.media
+
     def with_media_inside(self) -> Job:
         """For a worker that cannot read this machine's files."""
         return self if self.ask.no_media else replace(self, media=tuple(map(_inlined, self.media)))

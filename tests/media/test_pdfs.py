@@ -342,3 +342,18 @@ def test_backends_that_see_nothing_take_a_pdf(backend):
     replies = {"predictions": write("p.jsonl", {"id": "a", "prediction": "red"})}
     report = evaluate(backend, suite=suite, gate="off", **replies if backend == "replay" else {})
     assert results(report)["a"]["score"] in (0, 1)
+
+
+@pytest.mark.parametrize("options", [{}, {"pdf_dpi": 36}, {"max_image_side": 100}])
+def test_a_box_is_in_points_of_the_chosen_page_at_any_size(options):
+    pages = ["/MediaBox [0 0 50 500]", "/Contents 3 0 R"]
+    Path("two.pdf").write_bytes(document(pages, [stream("72 0 36 36 re f")]))
+    rubric = {"metric": "box", "answer": [72, 36, 108, 72], "iou": 0.8}
+    suite = write("a.jsonl", {"image": "two.pdf#page=2", "question": "?", "must_right": [rubric]})
+
+    def find_the_square(request):
+        page = Image.open(io.BytesIO(request.pictures[0].data)).convert("L")
+        return str(list(page.point(lambda value: value < 100).getbbox()))
+
+    report = evaluate(find_the_square, suite=suite, gate="off", perturb="rotate:90", **options)
+    assert [value for name, value in report.metrics.items() if "overall/score" in name] == [1, 1]

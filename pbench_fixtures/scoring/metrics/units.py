@@ -10,18 +10,22 @@ from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Item
 from pbench_fixtures.core.requests import Coordinates, Reply, Units
 from pbench_fixtures.core.results import Result
+from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.scoring.metrics.boxes import has_box
 
 
-def with_coordinates(reply: Reply, item: Item, units: Units | None, max_side: int) -> Reply:
-    """`max_side` is what the images were shrunk to. A replayed reply may know better."""
+def with_coordinates(
+    reply: Reply, item: Item, units: Units | None, shown: MediaSettings | None
+) -> Reply:
+    """`shown` is how the images were prepared, if they were. A replayed reply may know better."""
     has_boxes = any(map(has_box, item.rubrics))
     # A Python test's question has no rubrics yet, so any may follow.
-    if not has_boxes and (item.rubrics or item.task):
+    # If a PDF gets a box later, the run's settings would not tell the size that it was drawn at.
+    has_pdf = any(media.is_pdf for media in item.media)
+    if not (has_boxes or has_pdf) and (item.rubrics or item.task):
         return reply
     # Not at the top: a worker that scores no box starts sooner without the image libraries.
-    from pbench_fixtures.media.images import fitted
-    from pbench_fixtures.media.prepare import image_size
+    from pbench_fixtures.media.prepare import image_size, sent_size
 
     known = reply.coordinates or Coordinates("pixels")
     units = units or known.units
@@ -33,9 +37,8 @@ def with_coordinates(reply: Reply, item: Item, units: Units | None, max_side: in
             raise ItemError("A point or box is measured on an image. Give the item a still frame.")
         return reply if units == "pixels" else replace(reply, coordinates=Coordinates(units))
     size = images[-1].size or image_size(images[-1])
-    return replace(
-        reply, coordinates=Coordinates(units, size, known.sent or fitted(size, max_side))
-    )
+    sent = sent_size(images[-1], size, shown) if shown else size
+    return replace(reply, coordinates=Coordinates(units, size, known.sent or sent))
 
 
 def as_recorded(old: Result, new: Result, settings: Mapping[str, str]) -> Result:
