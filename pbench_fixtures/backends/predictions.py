@@ -13,7 +13,7 @@ from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.requests import Coordinates, Reply, first_repeat, repeat_id
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.core.tool_calls import read_calls
+from pbench_fixtures.core.tool_calls import ToolCall, read_calls
 from pbench_fixtures.tables.cells import as_label, listed, quoted
 from pbench_fixtures.tables.records import Problems, read_records
 from pbench_fixtures.tables.values import Cell, Value, to_json, to_python
@@ -135,7 +135,7 @@ def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
     if finish == "error":
         return _Prediction(place, None, f"the reply ended with finish reason {quoted(reason)}")
     value = next((fields[name] for name in _TEXT if fields.get(name) is not None), None)
-    calls = read_calls(to_python(listed(fields.get("tool_calls"), "tool_calls")))
+    calls = _calls(fields.get("tool_calls"))
     # An empty cell may be a reply that was never made, unless the row says why it is empty.
     is_blank = isinstance(value, Cell) and not value and not (stated or reason)
     if not calls and (is_blank or (value is None and finish in ("stop", None))):
@@ -146,6 +146,13 @@ def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
         return _Prediction(place, None, cause)
     reply = Reply(text, finish or "stop", finish_reason="" if finish else reason, tool_calls=calls)
     return _Prediction(place, replace(reply, coordinates=_coordinates(fields)))
+
+
+def _calls(value: Value) -> tuple[ToolCall, ...]:
+    """Another file may have their number under that name."""
+    if isinstance(value, str) and not value.lstrip().startswith(("[", "{")):
+        return ()
+    return read_calls(to_python(listed(value, "tool_calls")))
 
 
 def _coordinates(fields: Mapping[str, Value]) -> Coordinates | None:

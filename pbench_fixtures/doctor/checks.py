@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from pbench_fixtures.backends.provider import provider_of
 from pbench_fixtures.core.errors import ItemError, PbenchError, UsageError
 from pbench_fixtures.core.items import Item, Suite
+from pbench_fixtures.core.requests import Picture
 from pbench_fixtures.core.settings import Endpoint, JudgeSettings, ModelSpec, Settings
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.doctor.probes import Size
@@ -60,7 +61,8 @@ def open_media(suite: Suite, settings: Settings) -> tuple[list[Size], list[str]]
             request, _ = build_request(Job.of(item, ask), preparer)
         except ItemError as error:
             return str(error)
-        return [(picture.width, picture.height) for picture in request.pictures]
+        # An endpoint gets a conversation's files as they are, so those have no sizes here.
+        return [(part.width, part.height) for part in request.parts if isinstance(part, Picture)]
 
     distinct = {tuple((m.digest, m.end_frame) for m in item.media): item for item in suite.items}
     with ThreadPoolExecutor(_THREADS) as threads:

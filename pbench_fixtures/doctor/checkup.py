@@ -16,7 +16,7 @@ from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor import checks, probes
 from pbench_fixtures.engine.baselines import path_of, stored_suites, with_baselines_items
 from pbench_fixtures.engine.jobs import Ask
-from pbench_fixtures.engine.plan import refuse_impossible
+from pbench_fixtures.engine.plan import refuse_impossible, refuse_unsendable
 from pbench_fixtures.plugin.project import Invocation, read_invocation
 from pbench_fixtures.store.baselines import read_baseline
 
@@ -154,7 +154,11 @@ class _Doctor:
 
     def _open_model(self, asks: bool) -> str:
         settings = self._settings
-        self._backend = open_alone(provider_of(settings.model_spec))
+        provider = provider_of(settings.model_spec)
+        refuse_unsendable(
+            (item for each in self._suites for item in each.items), provider, settings
+        )
+        self._backend = open_alone(provider)
         if not asks:
             return f"{settings.model} started"
         reply = self._ask(["Reply with the word OK."])

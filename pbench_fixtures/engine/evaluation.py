@@ -13,7 +13,7 @@ from typing import Protocol
 from pbench_fixtures.backends.blind import guesses
 from pbench_fixtures.backends.provider import Provider, provider_of
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError, UsageError
+from pbench_fixtures.core.errors import FatalError, ItemError, PbenchError
 from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key, Media
 from pbench_fixtures.core.requests import Reply, repeat_id
 from pbench_fixtures.core.results import Case, Proof, Result, Verdict
@@ -24,7 +24,12 @@ from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with
 from pbench_fixtures.engine.interfaces import Briefing, Jobs, Share
 from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.model import address
-from pbench_fixtures.engine.plan import make_plan, refuse_impossible, why_unsendable
+from pbench_fixtures.engine.plan import (
+    make_plan,
+    refuse_impossible,
+    refuse_unsendable,
+    why_unsendable,
+)
 from pbench_fixtures.engine.queue import Limits, RequestQueue
 from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
@@ -63,9 +68,7 @@ class Evaluation:
         self.plan = make_plan(settings if recording else with_baselines_items(settings))
         self.items = {item.key: item for item in self.plan.items}
         self._model = provider_of(settings.model_spec)
-        for item in self.plan.items:
-            if cause := why_unsendable(item, self._model, settings):
-                raise UsageError(f"{item.suite}, item {item.id}: {cause}")
+        refuse_unsendable(self.plan.items, self._model, settings)
         self._asks = {name: Ask.of(suite, settings) for name, suite in self.plan.all_suites.items()}
         self._guesses = {name: guesses(suite) for name, suite in self.plan.suites.items()}
         whole = {item.key: item for suite in self.plan.suites.values() for item in suite.items}

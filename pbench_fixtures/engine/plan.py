@@ -143,6 +143,12 @@ def with_what_answered(described: Mapping[str, str], results: Iterable[Result]) 
     return {name: value for name, value in {**described, **listed}.items() if value}
 
 
+def refuse_unsendable(items: Iterable[Item], provider: Provider, settings: Settings) -> None:
+    for item in items:
+        if cause := why_unsendable(item, provider, settings):
+            raise UsageError(f"{item.suite}, item {item.id}: {cause}")
+
+
 def why_unsendable(item: Item, provider: Provider, settings: Settings) -> str | None:
     """Why this model cannot be asked an item's conversation, with the remedy."""
     if item.conversation is None:

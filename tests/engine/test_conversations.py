@@ -110,13 +110,15 @@ def test_a_llava_file_runs_as_it_is(ask, tmp_path):
     said = [{"from": ("human", "gpt")[n % 2], "value": text} for n, text in enumerate(turns)]
     short = [{"from": "human", "value": "Colour?\n<image>"}, {"from": "gpt", "value": "blue"}]
     rows = [{"id": "7", "image": "shot.png", "conversations": each} for each in (said, short)]
+    rows[0]["system"] = "Be brief."
     (tmp_path / "llava.json").write_text(json.dumps(rows))
 
     report, bodies = ask("llava.json", image_detail="low")
 
     shot = picture(data_uri("shot.png"), detail="low")
     later = [assistant("A wall."), {"role": "user", "content": "Its colour?"}]
-    expected = [[user("Colour?", shot)], [user(shot, "What is it?"), *later]]
+    system = {"role": "system", "content": "Be brief."}
+    expected = [[user("Colour?", shot)], [system, user(shot, "What is it?"), *later]]
     assert sorted((body["messages"] for body in bodies), key=len) == expected
     assert {row["id"]: row["score"] for row in rows_of(report)} == {"7": 1, "7~2": 0}
 

@@ -18,7 +18,7 @@ from pbench_fixtures.suites.user.columns import QUESTION
 from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.values import Bare, Malformed, Value, parse_json, to_python
 
-_REQUEST = ("tools", "tool_choice", "parallel_tool_calls", "response_format")
+_REQUEST = ("tools", "tool_choice", "parallel_tool_calls", "response_format", "functions")
 FIELDS = ("messages", "conversations", "body", "custom_id", "method", "url", "images", *_REQUEST)
 """They belong to the request only in a row that is a conversation. Elsewhere they are slices."""
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
@@ -40,7 +40,7 @@ class Written(NamedTuple):
         metrics = {rubric.metric for rubric in own}
         if self.target is None or "tool_call" in metrics:
             return []
-        if calls := read_calls(self.target.get("tool_calls")):
+        if calls := read_calls(self.target.get("tool_calls") or self.target.get("function_call")):
             # A box says better than one point in it which clicks are right.
             by_name = not metrics.isdisjoint(("point", "box", "json"))
             answer = [
@@ -48,7 +48,8 @@ class Written(NamedTuple):
                 for call in calls
             ]
             return [{"metric": "tool_call", "answer": answer}]
-        no_call = [{"metric": "tool_call", "answer": []}] if self.fields.get("tools") else []
+        has_tools = self.fields.get("tools") or self.fields.get("functions")
+        no_call = [{"metric": "tool_call", "answer": []}] if has_tools else []
         if any(map(_has_a_reference, own)):
             return no_call
         if not self.text:
@@ -90,6 +91,8 @@ def read_written(row: Mapping[str, Value], *, is_padded: bool) -> Written:
         given = _batch_body(row)
     fields = to_python(_without_nulls(given) if is_padded else given)
     messages = [_message(each) for each in fields.pop("messages", None) or ()]
+    if "conversations" in row and isinstance(system := row.get("system"), str):
+        messages.insert(0, {"role": "system", "content": str(system)})  # As ShareGPT has it.
     *sent, last = checked_messages(messages)
     if last["role"] != "assistant":
         return Written([*sent, last], fields, None)
