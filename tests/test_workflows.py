@@ -29,14 +29,22 @@ def run_step(steps, name, folder, **variables):
     return subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True)
 
 
+def path_with_echo(folder, command):
+    """A PATH on which `command` only prints its arguments."""
+    (folder / command).write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    (folder / command).chmod(0o755)
+    return f"{folder}{os.pathsep}{os.environ['PATH']}"
+
+
 @pytest.mark.parametrize("path", WORKFLOWS)
 def test_the_job_that_calls_the_model_has_a_judge_pictures_and_video(path):
     workflow = load(path)
     checkout, *steps = next(iter(workflow["jobs"].values()))["steps"]
     (env,) = (step["env"] for step in steps if "PB_API_KEY" in step.get("env", {}))
 
-    assert "PB_JUDGE_KEY" in workflow["on"]["workflow_call"]["secrets"]
-    assert env["PB_JUDGE_KEY"] == "${{ secrets.PB_JUDGE_KEY }}"
+    for secret in ("PB_JUDGE_KEY", "HF_TOKEN"):
+        assert secret in workflow["on"]["workflow_call"]["secrets"]
+        assert env[secret] == f"${{{{ secrets.{secret} }}}}"
     assert {"PB_JUDGE_BASE", "PB_JUDGE_MODEL"} < env.keys()
     assert checkout["with"]["lfs"] == "true"
     assert any(
@@ -61,6 +69,26 @@ def test_the_action_passes_the_verdict_on(tmp_path, report, verdict):
     assert (tmp_path / "outputs").read_text() == f"verdict={verdict}\n"
 
 
+@pytest.mark.parametrize("path", [ACTION, TEMPLATE])
+def test_the_hub_is_cached_but_not_its_token_or_the_replies(path):
+    loaded = load(path)
+    steps = (loaded.get("runs") or loaded["jobs"]["gate"])["steps"]
+    caching = [step for step in steps if step.get("uses", "").startswith("actions/cache")]
+    paths = [".pbench/cache/*", "!.pbench/cache/journal.*", "~/.cache/huggingface/hub"]
+    assert [step["with"]["path"].split() for step in caching] == [paths, paths]
+
+
+@pytest.mark.parametrize("folders", [["shards"], ["shards/one/", "shards/two/"]])
+def test_the_action_merges_one_artifact_or_several(tmp_path, folders):
+    for folder in folders:
+        (tmp_path / folder / "baseline").mkdir(parents=True)
+        (tmp_path / folder / "report.json").touch()
+    path = path_with_echo(tmp_path, "pbench")
+    steps = load(ACTION)["runs"]["steps"]
+    done = run_step(steps, "Merge the shards", tmp_path, PATH=path, SHARDS="shards", OUT="out")
+    assert done.stdout.decode().split() == ["merge", *folders, "--out=out"]
+
+
 def arguments(path, **given):
     """What a manual run passes to pytest. These expressions mean the same in Python."""
     workflow = load(path)
@@ -70,7 +98,7 @@ def arguments(path, **given):
     }
     names = {"inputs": SimpleNamespace(**inputs), "format": str.format}
     step = next(iter(workflow["jobs"].values()))["steps"][1]
-    assert all(name.startswith(("PB_API_", "PB_JUDGE_")) for name in step["env"])
+    assert all(name.startswith(("PB_API_", "PB_JUDGE_", "HF_TOKEN")) for name in step["env"])
     text = step["with"]["args"].replace("&&", "and").replace("||", "or")
     return re.sub(r"\$\{\{(.*?)\}\}", lambda found: eval(found[1], names), text).split()
 
@@ -109,9 +137,7 @@ def test_the_action_keeps_the_projects_backend(tmp_path, ini, variables, outputs
 
 
 def test_the_generated_workflow_gates_the_model_in_its_variable(tmp_path):
-    (tmp_path / "pytest").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
-    (tmp_path / "pytest").chmod(0o755)
     steps = load(TEMPLATE)["jobs"]["gate"]["steps"]
-    path = f"{tmp_path}{os.pathsep}{os.environ['PATH']}"
+    path = path_with_echo(tmp_path, "pytest")
     done = run_step(steps, "Gate the model", tmp_path, PATH=path, PB_API_MODEL="new model")
     assert b"--pb-model=new model" in done.stdout.splitlines()

@@ -33,6 +33,8 @@ on:
         required: false
       PB_JUDGE_KEY:
         required: false
+      HF_TOKEN:
+        required: false
     outputs:
       verdict:
         description: passed, regressed, no verdict or not gated. Only passed is a success.
@@ -48,7 +50,7 @@ jobs:
     outputs:
       verdict: ${{ steps.pbench.outputs.verdict }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           lfs: true
           persist-credentials: false
@@ -72,6 +74,7 @@ jobs:
           PB_JUDGE_BASE: ${{ vars.PB_JUDGE_BASE }}
           PB_JUDGE_KEY: ${{ secrets.PB_JUDGE_KEY }}
           PB_JUDGE_MODEL: ${{ vars.PB_JUDGE_MODEL }}
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
       - name: Require a gated run
         if: steps.pbench.outputs.verdict != 'passed'
         run: |

@@ -21,6 +21,8 @@ on:
         required: false
       PB_JUDGE_KEY:
         required: false
+      HF_TOKEN:
+        required: false
     outputs:
       verdict:
         description: passed, regressed, no verdict or not gated. Only passed is a success.
@@ -38,7 +40,7 @@ jobs:
       matrix:
         index: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           lfs: true
           persist-credentials: false
@@ -60,6 +62,7 @@ jobs:
           PB_JUDGE_BASE: ${{ vars.PB_JUDGE_BASE }}
           PB_JUDGE_KEY: ${{ secrets.PB_JUDGE_KEY }}
           PB_JUDGE_MODEL: ${{ vars.PB_JUDGE_MODEL }}
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
 
   gate:
     needs: shard
@@ -70,7 +73,7 @@ jobs:
     outputs:
       verdict: ${{ needs.shard.result == 'success' && steps.pbench.outputs.verdict || 'no verdict' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - id: pbench

@@ -2,7 +2,8 @@ name: pbench
 description: >-
   Gates a vision-language model against its baseline, and uploads the report whatever the verdict.
   Check the repository out first, with `lfs: true` if Git LFS holds its pictures. Pass PB_API_BASE,
-  PB_API_KEY and PB_API_MODEL in `env`, and the PB_JUDGE_ variables for an LLM judge.
+  PB_API_KEY and PB_API_MODEL in `env`, the PB_JUDGE_ variables for an LLM judge, and HF_TOKEN for
+  a private or gated repository on the Hugging Face Hub.
 
 inputs:
   backend:
@@ -50,7 +51,7 @@ runs:
   using: composite
   steps:
     - if: inputs.python-version != ''
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
 
@@ -69,7 +70,7 @@ runs:
     # Downloads and prepared media. The journal holds replies, which must always be fresh.
     - id: cache
       if: inputs.merge == ''
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v5
       with:
         path: |
           .pbench/cache/*
@@ -126,7 +127,7 @@ runs:
         fi
 
     - if: inputs.merge != ''
-      uses: actions/download-artifact@v4
+      uses: actions/download-artifact@v7
       with:
         pattern: ${{ inputs.merge }}
         path: ${{ runner.temp }}/pbench-shards/${{ inputs.artifact }}
@@ -137,7 +138,11 @@ runs:
       env:
         SHARDS: ${{ runner.temp }}/pbench-shards/${{ inputs.artifact }}
         OUT: ${{ runner.temp }}/pbench/${{ inputs.artifact }}
-      run: pbench merge "$SHARDS"/*/ --out="$OUT"
+      # An artifact gets a folder of its own only if the pattern matched several.
+      run: |
+        folders=("$SHARDS"/*/)
+        if [ -f "$SHARDS/report.json" ]; then folders=("$SHARDS"); fi
+        pbench merge "${folders[@]}" --out="$OUT"
 
     - id: verdict
       if: ${{ !cancelled() }}
@@ -152,7 +157,7 @@ runs:
             print(f"verdict={verdict}", file=outputs)
 
     - if: ${{ !cancelled() }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact }}
         path: ${{ runner.temp }}/pbench/${{ inputs.artifact }}
@@ -160,7 +165,7 @@ runs:
 
     # A red gate has downloaded as much as a green one.
     - if: ${{ !cancelled() && steps.gate.outcome != 'skipped' && steps.cache.outputs.cache-hit != 'true' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: |
           .pbench/cache/*
