@@ -12,6 +12,7 @@ from pathlib import Path
 from pbench_fixtures.core.atomic import write_atomically
 from pbench_fixtures.core.errors import PbenchError
 from pbench_fixtures.core.items import Media
+from pbench_fixtures.core.results import Result
 from pbench_fixtures.reports.outcomes import Entry
 from pbench_fixtures.store.runs import PICTURES
 
@@ -64,8 +65,18 @@ def load_pictures(folder: Path, entries: Sequence[Entry]) -> dict[str, bytes]:
 
 
 def _digests(entries: Sequence[Entry]) -> dict[str, None]:
-    named = (digest for entry in entries for digest in entry.result.media)
-    return dict.fromkeys(filter(_DIGEST.fullmatch, named))
+    """Earlier turns come last, or a few long histories would take the room of every other item."""
+    latest = [digest for entry in entries for digest in _latest(entry.result)]
+    every = [digest for entry in entries for digest in entry.result.media]
+    return dict.fromkeys(filter(_DIGEST.fullmatch, dict.fromkeys(latest + every)))
+
+
+def _latest(result: Result) -> Sequence[str]:
+    """The pictures of a question, or of the last turn that has any."""
+    for message in reversed(result.conversation):
+        if places := [part for part in message.parts if isinstance(part, int)]:
+            return result.media[min(places) :]
+    return result.media
 
 
 def _path(folder: Path, digest: str) -> Path:

@@ -26,14 +26,16 @@ from pbench_fixtures.reports.outcomes import Entry
 
 _DATA_BYTES = 24_000_000
 """For the pictures and the items together."""
+_STYLES = ("report.css", "clicks.css", "calls.css", "conversations.css")
+_SCRIPTS = ("clicks.js", "card.js", "replies.js", "conversations.js", "report.js")
 _SPANS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)
 
 
 def report_html(
     comparison: Comparison, entries: Sequence[Entry], pictures: Mapping[str, bytes]
 ) -> str:
-    style = _asset("report.css") + _asset("clicks.css")
-    script = "".join(map(_asset, ("clicks.js", "card.js", "report.js")))
+    style = "".join(map(_asset, _STYLES))
+    script = "".join(map(_asset, _SCRIPTS))
     encoded = [Markup(base64.b64encode(picture).decode()) for picture in pictures.values()]
     room = _DATA_BYTES - sum(map(len, encoded))
     items, listed = items_json(comparison, entries, list(pictures), room)

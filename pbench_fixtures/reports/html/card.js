@@ -28,6 +28,8 @@ function element(name, className, ...children) {
 }
 
 const number = (value) => value.toLocaleString("en");
+const counted = (total, one, many = `${one}s`) => `${number(total)} ${total === 1 ? one : many}`;
+const leftOut = (total, ...noun) => total && element("small", "left-out", `${counted(total, ...noun)} left out; see results.jsonl`);
 const points = (score) => (100 * score).toFixed(1).replace(/\.0$/, "");
 
 function mark(passed) {
@@ -36,7 +38,7 @@ function mark(passed) {
 }
 
 function picture(place, index, clicks) {
-  if (place === null) return null;
+  if (!pictures[place]) return null;
   const image = new Image();
   image.alt = `Picture ${index + 1} of this item`;
   const button = element("button", "", image);
@@ -50,12 +52,13 @@ function picture(place, index, clicks) {
   return button;
 }
 
-function media(places, clicks) {
-  const marked = (place, index) => picture(place, index, index === places.length - 1 && clicks);
-  const shown = places.map(marked).filter(Boolean);
-  const absent = places.length - shown.length;
+// The item's pictures with these indices. Clicks are on its last one.
+function media({ pictures: places = [], clicks }, indices) {
+  const last = places.length - 1;
+  const shown = indices.map((index) => picture(places[index], index, index === last && clicks)).filter(Boolean);
+  const absent = indices.length - shown.length;
   const caption = `${absent === 1 ? "Picture" : `${absent} pictures`} not embedded`;
-  const legend = clicks && clickLegend(clicks);
+  const legend = clicks && indices.includes(last) && clickLegend(clicks);
   return element("div", "media", shown, absent && element("small", "", caption), legend);
 }
 
@@ -65,19 +68,6 @@ function text(className, content) {
   // It may scroll, and the keyboard has to reach it then.
   if (content.length > 400 || content.split("\n").length > 10) block.tabIndex = 0;
   return block;
-}
-
-function repeats(total, each) {
-  const rows = each.map(([score, content]) => element("li", "", element("b", "", points(score)), text("", content || "(empty reply)")));
-  const title = `Asked ${number(total)} times. The reply above scored lowest`;
-  const rest = total > each.length && element("small", "", `${number(total - each.length)} more in results.jsonl`);
-  return element("details", "repeats", element("summary", "", title), element("ol", "", rows), rest);
-}
-
-function reply(title, [score, content, total, each], error) {
-  const heading = element("h4", "", title, score !== null && element("b", "", `${total ? "mean score" : "score"} ${points(score)}`));
-  const shown = content?.trim() ? text("", content) : !error && text("quiet", "(empty reply)");
-  return element("div", "reply", heading, shown, error && text("problem", error), total && repeats(total, each));
 }
 
 function choices({ choices, answers = [] }) {
@@ -91,21 +81,26 @@ function choices({ choices, answers = [] }) {
 function checks(item) {
   const cell = (name, ...children) => element(name, "", ...children);
   const titles = ["Rubric", item.before && "Baseline", "This run"].filter(Boolean);
-  const rows = item.checks.map(([hard, rubric, now, before, reason, judged]) =>
-    element(
+  const rows = item.checks.flatMap(([hard, rubric, now, before, reason, judged, calls], place) => {
+    const numbered = typeof calls === "number";
+    const row = element(
       "tr",
       before === 1 && !now ? "fell" : "",
       cell(
         "td",
         element("small", "kind", hard ? "Must-Right" : "Easy-Wrong"),
         rubric,
-        judged && element("small", "reason", `Checked: ${judged}`),
+        (numbered || judged) && element("small", "reason", `Checked: ${numbered ? `reply ${calls}` : judged}`),
         reason && element("small", "reason", reason),
       ),
       item.before && cell("td", before !== null && mark(before)),
       cell("td", mark(now)),
-    ),
-  );
+    );
+    // One call has a check for each of its arguments, and is shown after the last of them.
+    if (!calls || numbered || JSON.stringify(calls) === JSON.stringify(item.checks[place + 1]?.[6])) return row;
+    const both = Object.assign(cell("td", checkedReplies(calls)), { colSpan: titles.length });
+    return [row, element("tr", "checked", both)];
+  });
   return element(
     "table",
     "checks",
@@ -146,19 +141,15 @@ function card(item, address, cleanAddress) {
       flags.map((tag) => element("span", `badge ${tag}`, TAGS[tag])),
       cleanAddress && element("small", "", link("See it unperturbed", cleanAddress)),
     ),
-    item.pictures && media(item.pictures, item.clicks),
+    item.conversation ? conversation(item) : item.pictures && media(item, [...item.pictures.keys()]),
     element(
       "div",
       "body",
       item.question && text("question", item.question),
       item.choices && choices(item),
       item.answers && pairs("reference", [["Reference", item.answers.join(" or ")]]),
-      element(
-        "div",
-        "replies",
-        item.before && reply("Baseline", item.before),
-        reply("This run", item.now, item.error),
-      ),
+      firstReplies(item),
+      laterReplies(item),
       item.checks && verdicts(item),
       item.measures && pairs("tags", item.measures),
       item.slices && pairs("tags", item.slices),

@@ -5,8 +5,9 @@
 const PAGE = 30;
 const GROUP = ["suite", "category", "slice"];
 const FILTERS = ["outcome", ...GROUP, "search"];
+const SEARCHED = ["id", "place", "question", "conversation", "choices", "now", "before", "error", "checks", "measures", "slices"];
 
-const items = JSON.parse(byId("item-data").textContent);
+const { items, prompts } = JSON.parse(byId("item-data").textContent);
 const [outcomes, group, search, list, earlier, more, zoom] = [
   "outcomes", "group", "search", "list", "earlier", "more", "zoom",
 ].map(byId);
@@ -35,17 +36,30 @@ const openCard = () => list.querySelector("[aria-current]");
 
 // The list
 
+function textsIn(value) {
+  if (typeof value === "string") return value;
+  return value && typeof value === "object" ? Object.values(value).flatMap(textsIn) : [];
+}
+
 function searchable(item) {
-  const { id, place, question, choices, now, before, error, checks, measures, slices } = item;
-  return (item.searchable ??= [id, place, question, choices, now, before, error, checks, measures, slices]
-    .flat(3)
-    .filter((value) => typeof value === "string")
-    .join("\n")
-    .toLowerCase());
+  return (item.searchable ??= textsIn(only(SEARCHED, item)).join("\n").toLowerCase());
+}
+
+const searchWords = () => (view.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+
+// Unfolds what a search found, unless the card shows it already.
+function unfoldFound(article) {
+  const has = (node, word) => node.textContent.toLowerCase().includes(word);
+  for (const word of searchWords()) {
+    const unfolded = article.cloneNode(true);
+    for (const hidden of unfolded.querySelectorAll("details:not([open]) > :not(summary)")) hidden.remove();
+    if (has(unfolded, word)) continue;
+    for (const details of article.querySelectorAll("details")) details.open ||= has(details, word);
+  }
 }
 
 function filter() {
-  const words = (view.search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  const words = searchWords();
   const chosen = groups.findIndex((each) => agree(GROUP, each, view));
   const found = items.filter(
     (item) => (!chosen || item.groups.includes(chosen)) && words.every((word) => searchable(item).includes(word)),
@@ -64,6 +78,7 @@ function cards(from, to) {
   return matches.slice(from, to).map((item) => {
     const made = card(item, address({ ...filters(), item: item.key }), item.clean && address({ item: `${item.clean}/${item.id}` }));
     made.dataset.key = item.key;
+    unfoldFound(made);
     return made;
   });
 }
@@ -167,6 +182,7 @@ for (const item of items) {
   item.key = `${suite}/${item.id}`;
   while (keys.has(item.key)) item.key += "~"; // Very long ids are cut, and may then be alike.
   keys.add(item.key);
+  item.conversation &&= item.conversation.map((turn) => (typeof turn === "number" ? prompts[turn] : turn));
 }
 
 const present = new Set(items.flatMap((item) => item.tags));
