@@ -84,16 +84,15 @@ class LargeDrops:
             return Settlement(passes=False, reasks_wanted=next_stage)
         # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
         losses = _summarised(row, done, lambda old, new: min(sorted(new)[-2], old))
-        is_severe = len(row) >= _MANY_ITEMS and _has_losses(losses, _SEVERE_LOSSES)
+        has_many = len(row) >= _MANY_ITEMS or _is_more_than_a_slip(losses)
+        is_severe = has_many and _has_losses(losses, _SEVERE_LOSSES)
         return Settlement(passes=not (is_severe or self._is_unexplained(losses, by_item=True)))
 
     def _passes_unasked(self, row: Sequence[Pair]) -> bool:
         is_severe = drop_of(row) >= _SEVERE_LOSSES
         if self._can_ask and is_severe and len(row) >= _MANY_ITEMS and _is_large(row, self._rules):
             return False  # The extra calls were spent on other rows.
-        # A few losses on one picture may be one slip, which only asking again can tell.
-        is_more = sum(pair.difference < 0 for pair in row) > ITEMS_IN_A_DRAW
-        return not self._is_unexplained(row, by_item=is_more or is_severe)
+        return not self._is_unexplained(row, by_item=_is_more_than_a_slip(row) or is_severe)
 
     def _is_unexplained(self, row: Sequence[Pair], *, by_item: bool) -> bool:
         """Whether the drop is large, and more than the noise in the rest of the run explains.
@@ -120,6 +119,11 @@ def _is_large(row: Sequence[Pair], rules: GateRules) -> bool:
         return True
     score = 100 * sum(pair.before.score or 0 for pair in row) / len(row)
     return drop >= min(LARGE_DROP, score / 2)
+
+
+def _is_more_than_a_slip(row: Sequence[Pair]) -> bool:
+    """A few losses on one picture may be one slip of the run's, or one lucky baseline."""
+    return sum(pair.difference < 0 for pair in row) > ITEMS_IN_A_DRAW
 
 
 def _has_losses(row: Sequence[Pair], points: float) -> bool:

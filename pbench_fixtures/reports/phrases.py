@@ -81,7 +81,7 @@ def is_unproven_drop(change: Change) -> bool:
 def too_few(change: Change) -> str:
     fell = f"fell {-100 * change.delta:.0f} points"
     if change.asked_again and not change.doubt:
-        return f"{fell}, but asking {change.asked_again} more times showed that noise can do that"
+        return f"{fell}, but asking {change.asked_again} more times did not tell that from noise"
     return f"{fell}, but {count(change.n, 'item is', 'items are')} too few to tell"
 
 

@@ -117,6 +117,8 @@ def test_a_common_picture_does_not_make_its_items_one_observation(tmp_path, size
         ({"all": 16}, {"pictures": lambda n: [n // 8]}, [0, 1, 2, 8, 9, 10]),
         ({"defect": 12, "other": 100}, {"pictures": lambda n: [n // 4]}, range(4)),
         ({"all": 100}, {"group": "one"}, range(19)),
+        ({"steps": 8, "other": 12}, {"pictures": lambda n: [0 if n < 8 else n]}, range(8)),
+        ({"steps": 5, "other": 12}, {"pictures": lambda n: [0 if n < 5 else n]}, range(5)),
     ],
 )
 def test_a_large_loss_that_repeats_on_few_groups_has_no_verdict(tmp_path, categories, fields, lost):
