@@ -33,16 +33,26 @@ _LOADERS = {
 _SHARE_FOR_WEIGHTS = 0.8
 
 
-def load(weights: Weights, placement: Placement) -> Model:
+def load_prompter(weights: Weights) -> Prompter:
+    """The model's processor and chat template, without its tensors."""
     if "TRANSFORMERS_VERBOSITY" not in os.environ:
         transformers.logging.set_verbosity(logging.CRITICAL)
         transformers.logging.disable_progress_bar()
+    base, options = weights.base or weights, weights.options
+    base_folder = base.locate()
+    # Its errors say more about an unknown kind of model than the processor's would.
+    _loader(base, base_folder)
+    processor = _processor(weights, weights.locate(), base_folder)
+    return Prompter(processor, options.processor, options.role)
+
+
+def load(weights: Weights, placement: Placement) -> Model:
     torch.set_num_threads(placement.threads(torch.get_num_threads()))
 
     base, options = weights.base or weights, weights.options
     folder, base_folder = weights.locate(), base.locate()
     loader = _loader(base, base_folder)
-    prompter = Prompter(_processor(weights, folder, base_folder), options.processor, options.role)
+    prompter = load_prompter(weights)
     on_cpu = placement.devices == ("cpu",)
     tensors.check_no_newer_weights(base.name, base_folder)
     with _without_adapter(base_folder) as source:

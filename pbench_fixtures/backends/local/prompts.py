@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import copy
 import io
+import json
 import re
 import wave
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -15,10 +17,21 @@ import jinja2
 import numpy as np
 from PIL import Image
 
+from pbench_fixtures.backends.local.calls import BEFORE_A_NAME
+from pbench_fixtures.backends.local.fields import SERVE_IT, check_fields, tools_of
+from pbench_fixtures.backends.local.probing import TemplateProbe, Tools
+from pbench_fixtures.backends.local.turns import (
+    Turn,
+    blank_picture,
+    call_id,
+    turns_of,
+    without_system,
+)
 from pbench_fixtures.core.errors import FatalError, ItemError
-from pbench_fixtures.core.requests import Part, Picture, Request, Sound
+from pbench_fixtures.core.requests import Message, Part, Picture, Request, Sound
 from pbench_fixtures.core.settings import UNDER_TEST, Role
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.core.tool_calls import ToolCall
 
 _PROBE = "pbench-probe"
 
@@ -47,7 +60,37 @@ class Prompter:
             self._text_turns = self.image_processor is not None and not self._renders_images()
         self._image_options, self._template_options = self._sort_options(options)
         self.takes_system = self._renders_system()
+        self._probe = TemplateProbe(self._render_turns)
         self._apply_image_options()
+
+    @property
+    def has_call_parser(self) -> bool:
+        """Whether the checkpoint tells transformers how to read its tool calls."""
+        return "tool_calls" in (self.tokenizer.response_template or {}).get("fields", {})
+
+    def written(self, messages: Sequence[Message], tools: Tools) -> list[dict[str, Any]]:
+        """A conversation for the template. Raises ItemError unless the model would get it all."""
+        if not self.processor.chat_template:
+            raise ItemError(
+                "The local model has no chat template, so it cannot take a conversation. Save one "
+                "with it as chat_template.jinja, or ask a plain question."
+            )
+        turns = turns_of(messages)
+        has_pictures = any(isinstance(part, Picture) for turn in turns for part in turn.parts)
+        if has_pictures and self.image_processor is None:
+            raise ItemError(
+                "The local model takes only text, and this conversation has pictures. "
+                "Choose a vision model."
+            )
+        if not self.takes_system:
+            turns = without_system(turns)
+        text_roles = self._probe.text_roles(turns, tools)
+        if tools and not self._calls_are_readable:
+            raise ItemError(
+                "The local model writes tool calls in a form that pbench cannot read. Add a "
+                f"response_template to its tokenizer_config.json, or {SERVE_IT}."
+            )
+        return self._turn_messages(turns, text_roles)
 
     def reuse_pixels(self) -> None:
         """Stops the processor from resizing the same images again for the next question."""
@@ -63,30 +106,35 @@ class Prompter:
         self.image_processor.preprocess = remembering
 
     def encode(self, requests: Sequence[Request]) -> dict[str, Any]:
-        """One left-padded batch."""
+        """One left-padded batch. Its requests have the same tools."""
         for request in requests:
+            if request.conversation:
+                check_fields(request.extra_body, request.temperature)
             self._check_modalities(request)
         if not self.takes_system:
             requests = [_without_system(request) for request in requests]
         padding = {"padding": len(requests) > 1}
+        chats = [self._messages(request) for request in requests]
+        tools = tools_of(requests[0])
         if not self.processor.chat_template:
             texts = [self._with_markers(request.parts) for request in requests]
             return self._encode_texts(texts, requests, padding)
         if self.processor is self.tokenizer:
             arguments: dict[str, Any] = padding
         elif self._text_turns:
-            texts = [self._render(self._messages(request)) for request in requests]
+            texts = [self._render(chat, tools) for chat in chats]
             has_start = texts[0].startswith(self.tokenizer.bos_token or "")
             more = {"add_special_tokens": not has_start}
             return self._encode_texts(texts, requests, padding | more)
         else:
             arguments = {"processor_kwargs": padding | self._image_options}
-        said = "\n".join(f"{request.system}\n{request.text}" for request in requests)
+        said = "\n".join(map(_all_text, requests))
         if any(token in said for token in self._control_tokens):
             # "<image>" in a question, or an end of turn in a reply to be judged, is just text.
             arguments["sanitize_control_tokens"] = True
         inputs = self.processor.apply_chat_template(
-            [self._messages(request) for request in requests],
+            chats,
+            tools=tools or None,
             add_generation_prompt=True,
             tokenize=True,
             return_dict=True,
@@ -109,6 +157,8 @@ class Prompter:
         return dict(self.processor(text=texts, return_tensors="pt", **media, **arguments))
 
     def _messages(self, request: Request) -> list[dict[str, Any]]:
+        if request.conversation:
+            return self.written(request.conversation, tools_of(request))
         turns = [("system", (request.system,))] if request.system else []
         return [
             {"role": role, "content": self._content(parts)}
@@ -119,6 +169,18 @@ class Prompter:
         if self._text_turns:
             return self._with_markers(parts)
         return [self._block(part) for part in _joined(parts)]
+
+    def _turn_messages(
+        self, turns: Sequence[Turn], text_roles: Collection[str]
+    ) -> list[dict[str, Any]]:
+        messages = []
+        for turn in turns:
+            may_be_text = turn.role in text_roles and all(isinstance(p, str) for p in turn.parts)
+            if self._text_turns or may_be_text or not turn.parts:
+                messages.append(turn.with_content(self._with_markers(turn.parts)))
+            else:
+                messages.append(turn.with_content([self._block(part) for part in turn.parts]))
+        return messages
 
     def _block(self, part: Part) -> dict[str, Any]:
         if isinstance(part, Picture):
@@ -163,10 +225,35 @@ class Prompter:
             return False
         return alone != with_image and _PROBE in alone and repr(text) not in alone
 
-    def _render(self, messages: list[dict[str, Any]]) -> str:
+    @cached_property
+    def _calls_are_readable(self) -> bool:
+        """A model writes its calls as its template writes earlier ones."""
+        if self.has_call_parser:
+            return True
+        call = ToolCall(_PROBE, {"x": 1}, call_id(1))
+        turns = [Turn(1, "user", ("Hello",)), Turn(2, "assistant", (), (call,))]
+        tools = [
+            {"type": "function", "function": {"name": "f", "description": "", "parameters": {}}}
+        ]
+        try:
+            prompt = self._render_turns(turns, tools, ())
+        except Exception:
+            return True  # A template that writes no call says nothing about their form.
+        return _PROBE not in prompt or bool(re.search(BEFORE_A_NAME + _PROBE, prompt))
+
+    def _render_turns(
+        self, turns: Sequence[Turn], tools: Tools, text_roles: Collection[str]
+    ) -> str:
+        return self._render(self._turn_messages(turns, text_roles), tools)
+
+    def _render(self, messages: list[dict[str, Any]], tools: Tools | None = None) -> str:
         renderer = self.tokenizer if self._text_turns else self.processor
         rendered: str = renderer.apply_chat_template(
-            messages, tokenize=False, add_generation_prompt=True, **self._template_options
+            messages,
+            tools=tools or None,
+            tokenize=False,
+            add_generation_prompt=True,
+            **self._template_options,
         )
         return rendered
 
@@ -188,8 +275,6 @@ class Prompter:
         """Some options count only when a processor is made, others only when it is called."""
         if not self._image_options:
             return
-        probe = io.BytesIO()
-        Image.new("RGB", (64, 64)).save(probe, "PNG")
         try:
             self.image_processor = self.processor.image_processor = self.image_processor.from_dict(
                 self.image_processor.to_dict() | self._image_options
@@ -199,7 +284,7 @@ class Prompter:
                 for name, value in self._image_options.items()
                 if hasattr(self.image_processor, name)
             }
-            self.encode([Request((Picture(probe.getvalue(), "image/png", 64, 64), "?"), 1)])
+            self.encode([Request((blank_picture(), "?"), 1)])
         except Exception as error:
             given = " ".join(f"processor.{k}={v}" for k, v in self._image_options.items())
             raise FatalError(
@@ -209,8 +294,18 @@ class Prompter:
             ) from error
 
 
+def _all_text(request: Request) -> str:
+    """Everything of the user's that the template may write."""
+    texts = [request.system or "", request.text]
+    if request.conversation:
+        turns = turns_of(request.conversation)
+        rest = [request.tools, *(turn.with_content(None) for turn in turns)]
+        texts.append(json.dumps(rest, ensure_ascii=False))
+    return "\n".join(texts)
+
+
 def _without_system(request: Request) -> Request:
-    if not request.system:
+    if not request.system or request.conversation:
         return request
     return replace(request, parts=(request.system, *request.parts), system=None)
 

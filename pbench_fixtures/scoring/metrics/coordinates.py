@@ -26,9 +26,19 @@ _NAMED_VALUE = re.compile(
 )
 _NAMED = re.compile(rf"(?:{_NAMED_VALUE.pattern}(?:px|and|[\s,;%\"'])*){{2,4}}", re.IGNORECASE)
 
+# Forms that have units of their own.
+_MOLMO_2 = re.compile(r"""<points\b[^<>]{0,200}?\bcoords=\\?["']([\d\s;:,]+)\\?["']""")
+_MOLMO_2_IMAGE = re.compile(r"(?:\A|[;:,\t]) *(\d{1,4}) \d{1,4} (\d{1,4}) (\d{1,4})\b")
+_PALIGEMMA = re.compile(r"(?:(?:<loc\d{4}> ?){2}){1,2}")
+_FLORENCE_2 = re.compile(r"(?:(?:<loc_\d{1,3}> ?){2}){1,2}")
+
 
 def find_place(reply: str, coordinates: Coordinates | None, *, box: bool = False) -> Place | None:
     """The first that is labelled as one, and otherwise the last. With `box`, never a point."""
+    for shares in _in_own_units(reply):
+        if len(shares) == 4 or not box:
+            size = image_size_of(coordinates)
+            return _ordered(tuple(share * size[i % 2] for i, share in enumerate(shares)))
     y_first = coordinates is not None and coordinates.units == "0-1000-yx"
     found = sorted((*_named(reply), *_listed(reply.strip(), y_first)))
     found = [each for each in found if len(each[2]) == 4 or not box]
@@ -49,6 +59,20 @@ def image_size_of(coordinates: Coordinates | None) -> tuple[int, int]:
             "Ask the question with an image, or give verify() its image_size."
         )
     return coordinates.image
+
+
+def _in_own_units(reply: str) -> Iterator[Place]:
+    """The places of Molmo 2, PaliGemma and Florence-2, in shares of the width and height."""
+    for tag in _MOLMO_2.finditer(reply):
+        # For each image: its number, and then an id, x and y for each point. The last image counts.
+        if firsts := _MOLMO_2_IMAGE.findall(tag[1]):
+            _, x, y = max(firsts, key=lambda first: int(first[0]))
+            yield int(x) / 1000, int(y) / 1000
+    for run in _PALIGEMMA.findall(reply):
+        values = [int(value) / 1024 for value in re.findall(r"\d+", run)]
+        yield tuple(values[i ^ 1] for i in range(len(values)))  # It writes y before x.
+    for run in _FLORENCE_2.findall(reply):
+        yield tuple(int(value) / 1000 for value in re.findall(r"\d+", run))
 
 
 def _named(reply: str) -> Iterator[tuple[int, bool, Place]]:

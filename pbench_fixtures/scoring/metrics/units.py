@@ -19,10 +19,14 @@ def with_coordinates(
 ) -> Reply:
     """`shown` is how the images were prepared, if they were. A replayed reply may know better."""
     has_boxes = any(map(has_box, item.rubrics))
+    reply, resized = _without_processors_size(reply)
+    if units != "qwen2.5":
+        resized = None
     # A Python test's question has no rubrics yet, so any may follow.
-    # If a PDF gets a box later, the run's settings would not tell the size that it was drawn at.
+    # If a box is added later, the run's settings would not tell the size that a PDF was drawn at,
+    # nor the size that a processor chose.
     has_pdf = any(media.is_pdf for media in item.media)
-    if not (has_boxes or has_pdf) and (item.rubrics or item.task):
+    if not (has_boxes or has_pdf or resized) and (item.rubrics or item.task):
         return reply
     # Not at the top: a worker that scores no box starts sooner without the image libraries.
     from pbench_fixtures.media.prepare import image_size, sent_size
@@ -37,8 +41,19 @@ def with_coordinates(
             raise ItemError("A point or box is measured on an image. Give the item a still frame.")
         return reply if units == "pixels" else replace(reply, coordinates=Coordinates(units))
     size = images[-1].size or image_size(images[-1])
+    if resized:
+        # "qwen2.5" would resize it once more, by limits that the user may have changed.
+        return replace(reply, coordinates=Coordinates("pixels", size, resized))
     sent = sent_size(images[-1], size, shown) if shown else size
     return replace(reply, coordinates=Coordinates(units, size, known.sent or sent))
+
+
+def _without_processors_size(reply: Reply) -> tuple[Reply, tuple[int, int] | None]:
+    """A local model reports what its processor resized the image to, but knows no original."""
+    known = reply.coordinates
+    if known and known.units == "qwen2.5" and known.sent and not known.image:
+        return replace(reply, coordinates=None), known.sent
+    return reply, None
 
 
 def as_recorded(old: Result, new: Result, settings: Mapping[str, str]) -> Result:
