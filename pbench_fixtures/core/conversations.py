@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pbench_fixtures.core.digests import digest
@@ -61,6 +61,13 @@ class Conversation:
             if "tool_call_id" in message:
                 message["tool_call_id"] = numbers.get(str(message["tool_call_id"]))
         return digest(messages, self.fields)
+
+    def without_media(self) -> Conversation:
+        messages = self.messages
+        for message in messages:
+            if isinstance(message.get("content"), list):
+                message["content"] = [p for p in parts_of(message) if p["type"] == "text"] or ""
+        return replace(self, messages_json=json.dumps(messages))
 
     @property
     def part_types(self) -> set[str]:

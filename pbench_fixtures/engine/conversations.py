@@ -28,8 +28,6 @@ def _message(message: dict[str, Any], job: Job, preparer: Preparer) -> Message:
         if part["type"] == "text":
             content.append(part)
             parts.append(part["text"])
-        elif job.ask.no_media:
-            continue
         elif media := _media(part, job):
             content += _filled(part, media, job, preparer)
             if job.ask.decodes:
@@ -37,7 +35,7 @@ def _message(message: dict[str, Any], job: Job, preparer: Preparer) -> Message:
         else:
             content.append(part)
     if isinstance(message.get("content"), list):
-        message = {**message, "content": content or ""}
+        message = {**message, "content": content}
     return Message(message, tuple(parts))
 
 

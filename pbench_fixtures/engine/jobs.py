@@ -108,6 +108,8 @@ class Job:
     def of(cls, item: Item, ask: Ask, repeat: int = 0) -> Job:
         if conversation := item.conversation:
             ask = ask.for_conversation(conversation)
+            if ask.no_media:
+                conversation = conversation.without_media()
             return cls(
                 item.suite, item.id, item.question, item.media, ask, None, repeat, conversation
             )

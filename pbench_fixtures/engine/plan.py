@@ -153,13 +153,13 @@ def why_unsendable(item: Item, provider: Provider, settings: Settings) -> str | 
     """Why this model cannot be asked an item's conversation, with the remedy."""
     if item.conversation is None:
         return None
-    needs_bytes = provider.runs_on == "device" and not (settings.no_media or settings.fetch_urls)
-    if needs_bytes and "image_url" in item.conversation.part_types:
+    sent = item.conversation.without_media() if settings.no_media else item.conversation
+    if provider.runs_on == "device" and not settings.fetch_urls and "image_url" in sent.part_types:
         return (
             f"The {settings.backend} backend needs the bytes of a picture that is given by its "
             "URL. Give a path to a copy of it, or let pbench download it with --pb-fetch-urls."
         )
-    return provider.cannot_take(item.conversation)
+    return provider.cannot_take(sent)
 
 
 def _add(suites: dict[str, Suite], spec: str, suite: Suite) -> None:

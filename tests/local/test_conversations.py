@@ -203,6 +203,17 @@ def test_a_model_needs_a_template_and_eyes(copy, family, cause):
     assert cause in refusal(copy(None, family), [LOOK])
 
 
+def test_a_text_model_takes_a_conversation_whose_pictures_are_left_out(copy, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = {"type": "image_url", "image_url": {"url": "https://example.test/a.png"}}
+    content = [url, {"type": "text", "text": "Hi"}]
+    suite = write("a.jsonl", {"messages": [{"role": "user", "content": content}], "answer": "a"})
+    options = {"suite": suite, "model": copy(None, "llama"), "gate": "off", "max_tokens": 2}
+    with pytest.raises(UsageError, match="--pb-fetch-urls"):
+        evaluate("local", **options)
+    assert evaluate("local", no_media=True, **options).metrics["a/overall/n"] == 1
+
+
 def test_fields_are_honoured_or_refused(copy):
     folder = copy(AGENT)
     harmless = {"tool_choice": "auto", "response_format": {"type": "text"}, "seed": 1, "user": "u"}
