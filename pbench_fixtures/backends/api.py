@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
@@ -16,22 +16,24 @@ from urllib.parse import urlsplit
 import httpx2
 import tenacity
 
-from pbench_fixtures.backends.deadline import obey_time_limits, time_limit
-from pbench_fixtures.backends.http_logs import unlogged
+from pbench_fixtures.backends import responses_reply, wire
+from pbench_fixtures.backends.client import (
+    Client,
+    ResponseTooLargeError,
+    is_stream,
+    is_untrusted_certificate,
+)
 from pbench_fixtures.backends.quirks import Meaning
-from pbench_fixtures.backends.route import check_destination, is_local, proxy_for
-from pbench_fixtures.backends.wire import Failure, encode_request, read_response, read_stream
+from pbench_fixtures.backends.responses_request import as_responses_body
+from pbench_fixtures.backends.route import is_local, proxy_for
+from pbench_fixtures.backends.server_errors import Failure
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, PbenchError, described
 from pbench_fixtures.core.redaction import Redactor, public_url
 from pbench_fixtures.core.requests import Reply, Request
 from pbench_fixtures.core.settings import UNDER_TEST, Endpoint, Role
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.core.version import __version__
 
-MAX_RESPONSE_BYTES = 16 * 2**20
-# A stream wraps each token in some 250 bytes.
-_MAX_STREAM_BYTES = 4 * MAX_RESPONSE_BYTES
-_CONNECT_SECONDS = 5.0
+_PATHS = {"chat": "chat/completions", "responses": "responses"}
 _LONGEST_WAIT_SECONDS = 300.0
 _BACKOFF = tenacity.wait_exponential(0.4, max=7) + tenacity.wait_random(0, 0.2)
 # Most rate limits are for a minute, which the four default retries outlast.
@@ -42,6 +44,10 @@ _ADAPTATIONS: Mapping[Meaning, str] = {
     "drop temperature": "temperature left to the server",
     "stream": "reply streamed",
 }
+_TRUST_IT = (
+    "If its certificate is from a private authority, set SSL_CERT_FILE to a PEM file that has "
+    "that authority's certificate."
+)
 _REJECTED = ItemError, "The server refused this request."
 _ERRORS: Mapping[Meaning, tuple[type[PbenchError], str]] = {
     "rate limit": (OutageError, "{role.fewer_calls}"),
@@ -52,6 +58,11 @@ _ERRORS: Mapping[Meaning, tuple[type[PbenchError], str]] = {
     "cap too large": (ItemError, "Lower {role.cap_flag}."),
     "context too small": (ItemError, "{role.smaller_request} Or lower {role.cap_flag}."),
     "body too large": (ItemError, "{role.smaller_request}"),
+    "only reasoning": (
+        ItemError,
+        "The server's reasoning parser probably does not fit the model, and took the answer for "
+        "thinking. Check the parser, which in vLLM is --reasoning-parser.",
+    ),
 }
 
 
@@ -66,17 +77,20 @@ class ApiBackend:
         self._endpoint, self._pace, self._role = endpoint, pace, role
         self._redactor = Redactor(endpoint)
         self._adapted: frozenset[Meaning] = frozenset()
+        self._adaptations = set(_ADAPTATIONS)
+        if endpoint.api == "responses":
+            self._adaptations.remove("rename cap")  # Its cap has only one name.
         url = urlsplit(endpoint.url)
-        self._url = url._replace(path=f"{url.path.rstrip('/')}/chat/completions").geturl()
+        self._url = url._replace(path=f"{url.path.rstrip('/')}/{_PATHS[endpoint.api]}").geturl()
         self._host = url.hostname or ""
         # Both read the environment, which pytest keeps changing, so no other thread may do this.
-        self._proxy, self._client = proxy_for(endpoint.url), _client(endpoint)
+        self._proxy, self._client = proxy_for(endpoint.url), Client(endpoint)
         self.close = weakref.finalize(self, self._client.close)
 
     def generate(self, request: Request) -> Reply:
         adapted = self._adapted
         while isinstance(outcome := self._post(request, adapted), Failure):
-            if outcome.meaning not in _ADAPTATIONS.keys() - adapted:
+            if outcome.meaning not in self._adaptations - adapted:
                 raise self._error(outcome)
             adapted |= {outcome.meaning}
         # Kept only now that it worked: a 400 can name a field for other reasons.
@@ -86,7 +100,7 @@ class ApiBackend:
 
     def _post(self, request: Request, adapted: frozenset[Meaning]) -> Reply | Failure:
         seconds = self._endpoint.timeout or 300 + request.max_tokens / 10
-        pieces = encode_request(request, self._fields(request, adapted))
+        pieces = wire.encode_request(request, partial(self._body, request, adapted))
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OutageError)
             | tenacity.retry_if_result(_may_pass),
@@ -100,35 +114,39 @@ class ApiBackend:
             # The client's objects form cycles, which would keep the body until a full collection.
             pieces.clear()
 
-    def _fields(self, request: Request, adapted: frozenset[Meaning]) -> dict[str, Any]:
+    def _body(
+        self, request: Request, adapted: frozenset[Meaning], messages: Sequence[Mapping[str, Any]]
+    ) -> dict[str, Any]:
         cap = "max_completion_tokens" if "rename cap" in adapted else "max_tokens"
         fields: dict[str, Any] = {"model": self._endpoint.model, cap: request.max_tokens}
         if "drop temperature" not in adapted:
             fields["temperature"] = request.temperature
         if "stream" in adapted or self._endpoint.extra_body.get("stream"):
             fields |= {"stream": True, "stream_options": {"include_usage": True}}
-        return {**fields, **request.extra_body, **self._endpoint.extra_body}
+        body = {"messages": messages, **fields, **request.extra_body}
+        if self._endpoint.api == "responses":
+            body = as_responses_body(body)
+        return {**body, **self._endpoint.extra_body}
 
     def _send(self, pieces: list[bytes], seconds: float) -> Reply | Failure:
         if self._pace:
             self._pace()
-        length = {"Content-Length": str(sum(map(len, pieces)))}
         started = time.monotonic()
         try:
-            with (
-                unlogged(),
-                time_limit(seconds),
-                self._client.stream("POST", self._url, content=pieces, headers=length) as response,
-            ):
-                outcome = _read(response)
+            response = self._client.exchange(self._url, pieces, seconds)
+        except ResponseTooLargeError as error:
+            return Failure(400, str(error))
         except (httpx2.ReadTimeout, httpx2.WriteTimeout):
             cause = f"no reply in {seconds:g} seconds"
             raise OutageError(self._say(cause, "Raise --pb-timeout.")) from None
         except httpx2.RequestError as error:
+            if is_untrusted_certificate(error):
+                raise FatalError(self._say(str(error), _TRUST_IT, reached=False)) from None
             remedy = f"Check that the server is up at {self._endpoint.variables}_BASE."
             if time.monotonic() - started >= seconds:
                 remedy += " If it is, raise --pb-timeout."
             raise OutageError(self._say(described(error), remedy, reached=False)) from None
+        outcome = self._read(response)
         if isinstance(outcome, Failure):
             meaning = outcome.meaning
             if meaning != "refused" and meaning != "truncated":
@@ -136,11 +154,21 @@ class ApiBackend:
             outcome = Reply("", meaning)
         return replace(outcome, seconds=time.monotonic() - started)
 
+    def _read(self, response: httpx2.Response) -> Reply | Failure:
+        is_chat = self._endpoint.api == "chat"
+        if is_stream(response):
+            read_stream = wire.read_stream if is_chat else responses_reply.read_stream
+            return read_stream(self._client.events(response))
+        read_response = wire.read_response if is_chat else responses_reply.read_response
+        return read_response(response.status_code, response.content)
+
     def _error(self, failure: Failure) -> PbenchError:
         kind, remedy = _ERRORS.get(failure.meaning, _REJECTED)
         remedy = remedy.format(
             variables=self._endpoint.variables, model=self._endpoint.model, role=self._role
         )
+        if self._endpoint.api == "responses" and failure.status in (404, 405, 501):
+            remedy += " If the server has no Responses API, use --pb-api=chat."
         if kind is OutageError and _LONGEST_WAIT_SECONDS < (failure.retry_after or 0) < math.inf:
             remedy = (
                 f"It asks for a wait of {failure.retry_after:,.0f} seconds, and pbench waits at "
@@ -158,52 +186,6 @@ class ApiBackend:
                 f"To call the server directly, add {self._host} to NO_PROXY."
             )
         return f"{public_url(self._endpoint.url)}: {cause}. {remedy}"
-
-
-def _client(endpoint: Endpoint) -> httpx2.Client:
-    headers = httpx2.Headers(
-        {"Content-Type": "application/json", "User-Agent": f"pbench/{__version__}"}
-    )
-    if endpoint.key:
-        headers["Authorization"] = f"Bearer {endpoint.key}"
-    headers.update(endpoint.headers)
-    try:
-        client = httpx2.Client(
-            headers=headers,
-            follow_redirects=True,
-            event_hooks={"request": [partial(check_destination, endpoint)]},
-            limits=httpx2.Limits(max_connections=None),
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-        )
-    except OSError as error:
-        raise FatalError(
-            f"The certificates to trust cannot be read ({error.strerror or error}). Check "
-            "SSL_CERT_FILE and SSL_CERT_DIR, or unset them."
-        ) from None
-    except (ImportError, ValueError, httpx2.InvalidURL):
-        # Not the library's message, which may quote the proxy's password.
-        raise FatalError(
-            "The proxy in the environment cannot be used. Check HTTP_PROXY, HTTPS_PROXY, ALL_PROXY "
-            'and NO_PROXY. For a SOCKS proxy, run: pip install "httpx2[socks]"'
-        ) from None
-    obey_time_limits(client)
-    return client
-
-
-def _read(response: httpx2.Response) -> Reply | Failure:
-    content_type = response.headers.get("content-type", "")
-    is_stream = response.is_success and content_type.lower().startswith("text/event-stream")
-    limit, body = _MAX_STREAM_BYTES if is_stream else MAX_RESPONSE_BYTES, bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > limit:
-            return Failure(400, f"the response is over {limit >> 20} MB")
-    if not is_stream:
-        return read_response(response.status_code, bytes(body))
-    whole = httpx2.Response(
-        200, headers={"content-type": content_type}, content=bytes(body), request=response.request
-    )
-    return read_stream(event.data for event in httpx2.EventSource(whole))
 
 
 def _retry_after(headers: httpx2.Headers, failure: Failure) -> float | None:

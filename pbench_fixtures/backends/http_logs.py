@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 # A logger's filter does not see the records of its children, so each is named.
 _LOGGERS = [
+    logging.getLogger("openai._base_client"),
     logging.getLogger("httpx2"),
     *(
         logging.getLogger(f"httpcore2.{part}")

@@ -28,6 +28,7 @@ Meaning: TypeAlias = Literal[
     "cap too large",
     "context too small",
     "body too large",
+    "only reasoning",
     "rejected",
 ]
 
@@ -35,6 +36,7 @@ _FINISH_REASONS: Mapping[str, Finish | Literal["error"]] = {
     "": "stop",
     "stop": "stop",
     "tool_calls": "stop",
+    "function_call": "stop",
     "tool_use": "stop",  # Anthropic's own word
     "eos": "stop",  # Together
     "eos_token": "stop",  # Text Generation Inference
@@ -58,6 +60,8 @@ _FINISH_REASONS: Mapping[str, Finish | Literal["error"]] = {
 
 MODERATED = "metadata.reasons"
 """Stands among an error's codes where OpenRouter lists why it flagged the input."""
+ONLY_REASONING = "only reasoning"
+"""Stands as the code of a finished reply that is all thinking."""
 
 _INVALID = (400, 422)
 _CLIENT = range(400, 500)
@@ -83,6 +87,18 @@ _ERRORS = (
     _Quirk("refused", _ANY, code="data_inspection_failed"),  # DashScope
     _Quirk("refused", _ANY, code="1301"),  # GLM
     _Quirk("refused", [403], code=MODERATED),  # OpenRouter
+    # xAI denies access with the same status and code.
+    _Quirk("refused", _ANY, words=r"content violates usage guidelines"),
+    # OpenRouter reports a malformed request with the code of OpenAI's filter.
+    _Quirk("rejected", _ANY, code="invalid_prompt", words=r"invalid (?:input|responses api)"),
+    _Quirk("refused", _ANY, code="invalid_prompt"),  # OpenAI
+    _Quirk("refused", _ANY, code="cyber_policy"),  # OpenAI
+    _Quirk("refused", _ANY, code="bio_policy"),  # OpenAI
+    _Quirk("refused", _ANY, code="image_content_policy_violation"),  # OpenAI
+    _Quirk("refused", _ANY, words=r"content filtering policy"),  # Anthropic
+    _Quirk("refused", _ANY, words=r"contentpolicyviolationerror"),  # LiteLLM
+    _Quirk("refused", _ANY, words=r"violated guardrail policy"),  # LiteLLM
+    _Quirk("only reasoning", [200], code=ONLY_REASONING),  # vLLM with the wrong parser
     _Quirk("truncated", _INVALID, words=r"could not finish the message because max_"),  # OpenAI
     # DashScope reports its limit for each minute with the code that OpenAI has for billing.
     _Quirk("rate limit", [429], words=r"#token-limit|(?<!free )allocated quota"),
@@ -120,6 +136,13 @@ def finish_of(reason: str) -> Finish | Literal["error"] | None:
     """None for a reason that is not known."""
     # Gemini adds a detail, as in "content_filter: PROHIBITED_CONTENT".
     return _FINISH_REASONS.get(reason.partition(":")[0].strip().lower())
+
+
+def status_of_failed_response(code: str) -> int | None:
+    """The status that fits the code of an error which the Responses API gives inside a 200."""
+    if code == "rate_limit_exceeded":
+        return 429
+    return 400 if re.search("^invalid_|image|^context_length", code) else None
 
 
 def meaning_of(status: int, codes: Container[str], message: str) -> Meaning:

@@ -1,47 +1,46 @@
-"""The Chat Completions format, as OpenAI-compatible servers really speak it."""
+"""The Chat Completions format, as OpenAI-compatible servers really speak it.
+
+Replies are read as plain JSON. The `openai` package's models check nothing of what a server sends,
+so each field would need the same care.
+"""
 
 from __future__ import annotations
 
 import json
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import msgspec
 import pybase64
 
-from pbench_fixtures.backends.quirks import MODERATED, Meaning, finish_of, meaning_of
+from pbench_fixtures.backends.quirks import ONLY_REASONING, finish_of
+from pbench_fixtures.backends.server_errors import Failure, json_or_text, read_failure
+from pbench_fixtures.backends.streamed_calls import joined_calls, joined_text
 from pbench_fixtures.core.requests import Picture, Reply, Request
 from pbench_fixtures.core.text import well_formed
-from pbench_fixtures.core.tool_calls import read_calls
+from pbench_fixtures.core.tool_calls import ToolCall, read_calls
 
+BodyWith: TypeAlias = Callable[[Sequence[Mapping[str, Any]]], Mapping[str, Any]]
+
+END_OF_STREAM = object()
+"""Stands for the event "[DONE]"."""
+UNFINISHED_STREAM = Failure(502, "the stream ended before the reply did")
+
+_REASONING = ("reasoning", "reasoning_content")
+_SERVED_BY = ("model", "system_fingerprint")
 _GAP = b"\0"
 """Holds a picture's place in encoded JSON, where this byte cannot otherwise occur."""
 _PIECE_BYTES = 3 * 2**18
 """A multiple of 3, so that base64 pads only the last piece."""
 
 
-@dataclass(frozen=True)
-class Failure:
-    status: int
-    message: str
-    codes: frozenset[str] = frozenset()
-    """The error's type, code and param, which say more reliably than its message what it is."""
-    retry_after: float | None = None
-    """The seconds that the server asks to be left alone."""
-
-    @property
-    def meaning(self) -> Meaning:
-        return meaning_of(self.status, self.codes, self.message)
-
-
-def encode_request(request: Request, fields: Mapping[str, Any]) -> list[bytes]:
-    """The JSON body, in pieces if it is large.
+def encode_request(request: Request, body_with: BodyWith) -> list[bytes]:
+    """The JSON body, in pieces if it is large. `body_with` gives it for the request's messages.
 
     Whole, a large picture would be copied several times on its way to the socket.
     """
-    body = msgspec.json.encode({"messages": request.messages_with(_gap_for), **fields})
+    body = msgspec.json.encode(body_with(request.messages_with(_gap_for)))
     first, *rest = body.split(_GAP)
     pieces = [first]
     for picture, after in zip(request.pictures if rest else (), rest, strict=True):
@@ -59,66 +58,64 @@ def _gap_for(picture: Picture) -> msgspec.Raw:
 
 def read_response(status: int, body: bytes) -> Reply | Failure:
     """A 200 is a reply only if it really holds one."""
-    data = _json(body.decode(errors="replace"))
-    return _failure(status, data) if status >= 300 else _completion(data)
+    data = json_or_text(body.decode(errors="replace"))
+    return read_failure(status, data) if status >= 300 else read_completion(data)
 
 
-def read_stream(events: Iterable[str]) -> Reply | Failure:
-    """The reply whose pieces are the data of these server-sent events."""
-    pieces: dict[str, list[str]] = {"content": [], "refusal": []}
-    reason = usage = None
-    for event in filter(None, events):
-        if event == "[DONE]":
-            reason = reason or ("stop" if any(pieces.values()) else None)
-            break
-        match chunk := _json(event):
+def read_stream(events: Iterable[object]) -> Reply | Failure:
+    """The reply whose pieces are these events."""
+    deltas: list[dict[str, Any]] = []
+    about: dict[str, Any] = {}
+    reason, is_closed = None, False
+    for event in events:
+        match event:
             case {"error": error} if error:
-                return _failure(None, error)
+                return read_failure(None, error)
             case {"choices": [{"error": error}, *_]} if error:
-                return _failure(None, error)
+                return read_failure(None, error)
             case {"choices": [dict(choice), *_]} if not choice.get("index"):
                 reason = choice.get("finish_reason") or reason
-                delta = choice["delta"] if isinstance(choice.get("delta"), dict) else {}
-                for name, texts in pieces.items():
-                    if isinstance(text := _text(delta.get(name)), str):
-                        texts.append(text)
+                if isinstance(choice.get("delta"), dict):
+                    deltas.append(choice["delta"])
             case str():
-                return Failure(502, f"an event of the stream is not JSON: {chunk}")
-        if isinstance(chunk, dict):
-            usage = chunk.get("usage") or usage
-    if not reason:
-        return Failure(502, "the stream ended before the reply did")
-    # A character's two halves may have come in two events.
-    message = {
-        name: "".join(texts).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        for name, texts in pieces.items()
-    }
-    return _reply({"message": message, "finish_reason": reason}, usage)
+                return read_failure(None, event)
+        if isinstance(event, dict):
+            about |= {name: event[name] for name in ("usage", *_SERVED_BY) if event.get(name)}
+        is_closed = event is END_OF_STREAM
+    message = _joined_message(deltas)
+    has_reply = message["content"] or message["refusal"] or message["tool_calls"]
+    if not reason and not (is_closed and has_reply):
+        return UNFINISHED_STREAM
+    choice = {"message": message, "finish_reason": reason or "stop"}
+    return read_completion({"choices": [choice], **about})
 
 
-def _json(text: str) -> Any:
-    """The text itself, if it is not JSON."""
-    try:
-        # Unlike msgspec, this takes the half surrogate pair of a reply cut mid-character.
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text.strip()
+def _joined_message(deltas: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    message: dict[str, Any] = {}
+    for name in ("content", "refusal", *_REASONING):
+        texts = (_text(delta.get(name)) for delta in deltas)
+        message[name] = joined_text(text for text in texts if isinstance(text, str))
+    pieces = [piece for delta in deltas for piece in _listed(delta.get("tool_calls"))]
+    legacy_pieces = ({"function": delta.get("function_call")} for delta in deltas)
+    message["tool_calls"] = joined_calls(pieces) or joined_calls(legacy_pieces)
+    return message
 
 
-def _completion(data: Any) -> Reply | Failure:
+def read_completion(data: Any) -> Reply | Failure:
+    """The reply in the JSON of a 200."""
     match data:
         case {"error": error} if error:
-            return _failure(None, error)
+            return read_failure(None, error)
         case {"choices": [{"error": error}, *_]} if error:
-            return _failure(None, error)
+            return read_failure(None, error)
         case {"choices": [dict(choice), *_]}:
             reply = _reply(choice, data.get("usage"))
             if isinstance(reply, Failure):
                 return reply
-            names = (str(data.get(name) or "") for name in ("model", "system_fingerprint"))
-            return replace(reply, served_model=next(names), system_fingerprint=next(names))
+            model, fingerprint = (well_formed(str(data.get(name) or "")) for name in _SERVED_BY)
+            return replace(reply, served_model=model, system_fingerprint=fingerprint)
         case str():
-            return _failure(None, data)
+            return read_failure(None, data)
     return Failure(502, f"no choices in the response: {json.dumps(data)}")
 
 
@@ -127,19 +124,23 @@ def _reply(choice: dict[str, Any], usage: object) -> Reply | Failure:
     finish = finish_of(reason)
     if finish == "error":
         return Failure(502, f'the reply ended with finish reason "{reason}"')
-    # `reasoning` and `reasoning_content` are never read: thinking is not an answer.
     message = choice["message"] if isinstance(choice.get("message"), dict) else {}
     content = _text(message.get("content"))
     if message.get("refusal"):
         finish, content = "refused", message["refusal"]
-    if finish == "stop" and content is None and not (reason and message):
-        return Failure(502, "the response has neither content nor a reason why")
     if not isinstance(content, str | None):
         return Failure(502, "the reply's content is not text")
     try:
-        calls = read_calls(message.get("tool_calls"))
+        calls = _calls(message)
     except ValueError:
         return Failure(502, "a tool call in the reply has no name")
+    if finish == "stop" and not calls:
+        # Thinking is not an answer, but here it is likely to hold one that the server misplaced.
+        if _is_blank(content) and not all(_is_blank(message.get(name)) for name in _REASONING):
+            cause = "the reply has reasoning and no content"
+            return Failure(200, cause, frozenset({ONLY_REASONING}))
+        if content is None and not (reason and message):
+            return Failure(502, "the response has neither content nor a reason why")
     return Reply(
         well_formed(content or ""),
         finish or "stop",
@@ -147,6 +148,27 @@ def _reply(choice: dict[str, Any], usage: object) -> Reply | Failure:
         finish_reason="" if finish else well_formed(reason),
         tool_calls=calls,
     )
+
+
+def _calls(message: Mapping[str, Any]) -> tuple[ToolCall, ...]:
+    calls = []
+    for call in _listed(message.get("tool_calls") or message.get("function_call")):
+        match call:
+            case {"custom": {"name": name, "input": text}}:
+                calls.append({"id": call.get("id"), "name": name, "arguments": text})
+            case _:
+                calls.append(call)
+    return read_calls(calls)
+
+
+def _listed(written: Any) -> list[Any]:
+    if isinstance(written, list):
+        return written
+    return [written] if written else []
+
+
+def _is_blank(text: object) -> bool:
+    return not (isinstance(text, str) and text.strip())
 
 
 def _text(content: object) -> object:
@@ -164,34 +186,3 @@ def _tokens(usage: object) -> tuple[int | None, int | None]:
         return prompt, completion
     # Thinking is billed as output, but some servers count it only in the total.
     return prompt, max(completion or 0, total - prompt)
-
-
-def _failure(status: int | None, data: Any) -> Failure:
-    """`status` is None where the error came inside a 200."""
-    if isinstance(data, list) and data:
-        data = data[0]
-    error = (data.get("error") or data) if isinstance(data, dict) else data
-    if not isinstance(error, dict):
-        return Failure(status or 502, str(error) or "an empty response")
-    code = str(error.get("code"))
-    status = status or (int(code) if re.fullmatch("[45][0-9][0-9]", code) else 502)
-    message = str(error.get("message") or error.get("detail") or error)
-    codes = {str(error[name]).lower() for name in ("type", "code", "param") if error.get(name)}
-    retry_after = None
-    # Google's errors have details.
-    for detail in error["details"] if isinstance(error.get("details"), list) else ():
-        match detail:
-            case {"reason": str(reason)}:
-                codes.add(reason.lower())
-            case {"retryDelay": str(delay)} if re.fullmatch(r"[0-9]+(\.[0-9]+)?s", delay):
-                retry_after = float(delay.removesuffix("s"))
-    # OpenRouter's have metadata, which may hold the error of the provider behind it.
-    match error.get("metadata"):
-        case {"reasons": reasons} if reasons:
-            codes.add(MODERATED)
-        case {"raw": raw} if raw:
-            raw = _json(raw.removeprefix("data:")) if isinstance(raw, str) else raw
-            cause = _failure(status, raw)
-            message, retry_after = f"{message}: {cause.message}", cause.retry_after
-            codes |= cause.codes
-    return Failure(status, message, frozenset(codes), retry_after)

@@ -51,7 +51,11 @@ def endpoint_from(variables: str, model: str) -> Endpoint:
 
 
 def model_endpoint(options: OptionValues, model: str) -> Endpoint:
-    return _with_extras(filled(endpoint_from("PB_API", model), options), options, prefix="")
+    endpoint = filled(endpoint_from("PB_API", model), options)
+    # Not read by `filled`, which would also give it to the judge.
+    if api := options.get("api"):
+        endpoint = replace(endpoint, api=api.choice(("chat", "responses")))
+    return _with_extras(endpoint, options, prefix="")
 
 
 def judge_from(options: OptionValues, mode: JudgeMode) -> JudgeSettings:
@@ -89,7 +93,8 @@ def _with_extras(endpoint: Endpoint, options: OptionValues, prefix: str) -> Endp
         endpoint = replace(endpoint, headers=headers)
     if body := options.get(f"{prefix}extra_body"):
         fields = body.json_object()
-        if owned := sorted(fields.keys() & {"messages", "model"}):
+        asked = {"messages", "input"} if endpoint.api == "responses" else {"messages"}
+        if owned := sorted(fields.keys() & {*asked, "model"}):
             raise UsageError(f'{body.place}: pbench sets "{owned[0]}". Remove it.')
         endpoint = replace(endpoint, extra_body=fields)
     return endpoint

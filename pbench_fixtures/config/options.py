@@ -93,6 +93,13 @@ _THE_MODEL = (
         "Replaces pbench's wording. `{question}` stands for the question with its options",
         read=methodcaller("file_text"),
     ),
+    Option(
+        "api",
+        "API",
+        "How `api` calls the model: `chat` for Chat Completions, or `responses`",
+        default="`chat`",
+        see="backends.md#the-responses-api",
+    ),
     Option("extra_body", "JSON", 'More fields for each request, such as `{"seed": 1}`'),
     Option("header", "NAME:VALUE", "A header for each request, kept secret", form="list"),
 )

@@ -28,6 +28,7 @@ class Endpoint:
     retries: int = 4
     variables: str = "PB_API"
     """The prefix of the environment variables that set it, for error messages."""
+    api: Literal["chat", "responses"] = "chat"
 
 
 @dataclass(frozen=True)

@@ -23,4 +23,5 @@ def address(provider: Provider, revision: str | None) -> str:
         # These decide the pixels that an item's media become.
         __version__,
         version("pillow"),
+        *([endpoint.api] if endpoint and endpoint.api != "chat" else []),
     )

@@ -95,6 +95,7 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
     described = {
         "backend": settings.backend,
         "model": settings.model,
+        "api": settings.endpoint and settings.endpoint.api != "chat" and settings.endpoint.api,
         "revision": settings.revision,
         "repeats": settings.repeats > 1 and str(settings.repeats),
         PERTURBATION: suite.perturbation,

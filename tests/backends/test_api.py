@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from pbench_fixtures.backends.api import MAX_RESPONSE_BYTES
+from pbench_fixtures.backends.client import MAX_RESPONSE_BYTES
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError
 from pbench_fixtures.core.requests import Picture, Sound
 from tests.backends.calls import ASK, SOON, error
@@ -35,7 +35,8 @@ def test_what_is_sent(connect, monkeypatch):
     ("response", "text", "finish"),
     [
         (completion(None, "length", reasoning="It is 3"), "", "truncated"),
-        (completion("", reasoning_content="It is 3"), "", "stop"),
+        (completion("4", reasoning_content="It is 3"), "4", "stop"),
+        (completion(""), "", "stop"),
         (completion(None, refusal="Sorry"), "Sorry", "refused"),
         (completion("So", "content_filter"), "So", "refused"),
         (completion([{"type": "thinking"}, {"type": "text", "text": "3"}]), "3", "stop"),

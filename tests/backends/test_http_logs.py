@@ -36,7 +36,7 @@ def test_no_credential_is_logged_at_any_level(serve, caplog):
         with pytest.raises(OutageError):
             backend.generate(ASK)
 
-    assert "private" not in caplog.text
+    assert caplog.text == ""
 
 
 def test_the_users_own_calls_are_logged_during_and_after_pbenchs(connect, serve, caplog):

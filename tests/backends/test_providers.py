@@ -5,13 +5,15 @@ import json
 import pytest
 
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError
-from tests.backends.calls import ASK, error
+from tests.backends.calls import ASK, cases, delta, error, stream
 from tests.support.endpoint import Raw, completion
 from tests.support.project import number
 
 NO_ROOM = "Could not finish the message because max_tokens or model output limit was reached."
 QUOTA = "You exceeded your current quota, please check your plan and billing details."
 FILTERED = {"code": "data_inspection_failed", "message": "Input may be inappropriate."}
+FLAGGED = "Invalid prompt: your prompt was flagged as potentially violating our usage policy."
+BLOCKED = {"type": "invalid_request_error", "message": "Output blocked by content filtering policy"}
 
 
 def bare(reason):
@@ -26,22 +28,12 @@ def openrouter(status, raw):
     return error(status, "Provider returned error", code=status, metadata={"raw": raw})
 
 
+def xai(message):
+    return Raw(403, {"code": "permission-denied", "error": message})
+
+
 def dashscope(message):
     return Raw(429, {"error": {"message": message, "code": "insufficient_quota"}})
-
-
-def stream(*events):
-    lines = (each if isinstance(each, str) else json.dumps(each) for each in events)
-    body = ": keep-alive\r\n\r\n" + "".join(f"data: {line}\r\n\r\n" for line in lines)
-    return Raw(200, body, {"Content-Type": "text/event-stream; charset=utf-8"})
-
-
-def delta(reason=None, **fields):
-    return {"choices": [{"index": 0, "delta": fields, "finish_reason": reason}]}
-
-
-def cases(names, **rows):
-    return pytest.mark.parametrize(names, rows.values(), ids=list(rows))
 
 
 @cases(
@@ -55,6 +47,17 @@ def cases(names, **rows):
     gemini=(bare("content_filter: PROHIBITED_CONTENT"), "", "refused"),
     glm=(completion("It", "sensitive"), "It", "refused"),
     glm_input=(error(400, code="1301"), "", "refused"),
+    xai=(xai("Content violates usage guidelines. Failed check: BIO"), "", "refused"),
+    openai_prompt=(error(400, FLAGGED, code="invalid_prompt"), "", "refused"),
+    openai_cyber=(error(400, code="cyber_policy"), "", "refused"),
+    openai_bio=(error(400, code="bio_policy"), "", "refused"),
+    openai_picture=(error(400, code="image_content_policy_violation"), "", "refused"),
+    anthropic=(error(400, **BLOCKED), "", "refused"),
+    anthropic_in_a_stream=(stream(delta(content="It"), {"error": BLOCKED}), "", "refused"),
+    litellm=(error(400, "litellm.ContentPolicyViolationError: no", code="400"), "", "refused"),
+    litellm_guardrail=(error(400, "{'error': 'Violated guardrail policy'}"), "", "refused"),
+    empty_events=(stream("", delta(content="3"), "", "[DONE]"), "3", "stop"),
+    cut_while_thinking=(stream(delta(reasoning="It"), delta("length")), "", "truncated"),
     mistral=(completion("It", "model_length"), "It", "truncated"),
     glm_context=(completion("It", "model_context_window_exceeded"), "It", "truncated"),
     openai=(error(400, NO_ROOM), "", "truncated"),
@@ -96,6 +99,7 @@ def test_a_servers_failure_is_retried_and_then_an_error(connect, waits, response
     anthropic=(error(400, "Your credit balance is too low to access the API."), "billing"),
     anthropic_cap=(error(400, "You have reached your specified API usage limits."), "billing"),
     xai=(Raw(400, {"code": "invalid-argument", "error": "Incorrect API key."}), "PB_API_KEY"),
+    xai_denial=(xai("Access to the chat endpoint is denied."), "PB_API_KEY"),
     openai=(error(429, QUOTA, code="insufficient_quota"), "billing"),
     dashscope=(error(400, "Access denied", code="Arrearage"), "billing"),
     dashscope_free=(dashscope("Free allocated quota exceeded."), "billing"),
@@ -106,6 +110,26 @@ def test_a_bad_key_or_an_empty_account_ends_the_run(connect, response, said):
     with pytest.raises(FatalError, match=said):
         backend.generate(ASK)
     assert len(server.calls) == 1
+
+
+@cases(
+    "response, said",
+    vllm=(completion(None, reasoning="It is 3"), "--reasoning-parser"),
+    vllm_blank=(completion("\n", reasoning_content="It is 3"), "--reasoning-parser"),
+    vllm_stream=(stream(delta(reasoning="It is 3"), delta("stop")), "--reasoning-parser"),
+    openrouter=(error(400, "Invalid Responses API request", code="invalid_prompt"), "Invalid Resp"),
+)
+def test_what_is_not_the_models_doing_is_not_scored(connect, response, said):
+    backend, server = connect(response)
+    with pytest.raises(ItemError, match=said) as raised:
+        backend.generate(ASK)
+    assert (raised.type, len(server.calls)) == (ItemError, 1)
+
+
+def test_a_broken_character_does_not_end_a_stream(connect):
+    whole = stream(delta(content="3 @"), delta("stop"))
+    broken = Raw(200, whole.body.encode().replace(b"@", b"\xf0\x9f"), whole.headers)
+    assert connect(broken)[0].generate(ASK).text == "3 \ufffd"
 
 
 @cases(

@@ -36,6 +36,7 @@ class Call:
     body: dict
     headers: dict
     """With names in lower case."""
+    path: str = ""
 
     @property
     def parts(self):
@@ -106,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _respond(self, body):
         headers = {name.lower(): value for name, value in self.headers.items()}
-        response = self.server.endpoint.answer(Call(body, headers))
+        response = self.server.endpoint.answer(Call(body, headers, self.path))
         if response is DROP:
             self.close_connection = True
             return

@@ -10,7 +10,10 @@ from PIL import Image
 from pbench_fixtures.reports.html import templates
 
 # Never `huggingface_hub` or `datasets`: they read HF_ENDPOINT on import, and tests set it later.
-_LIBRARIES = "execnet httpcore2 numpy.random pdb pytest unittest xdist.dsession xdist.remote yaml"
+_LIBRARIES = """
+    execnet httpcore2 numpy.random openai pdb pytest unittest xdist.dsession
+    xdist.remote yaml
+"""
 _OURS = """
     backends.api engine.conclusion engine.reasking reports.terminal suites.described
     suites.user.loading
