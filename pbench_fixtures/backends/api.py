@@ -91,7 +91,7 @@ class ApiBackend:
         adapted = self._adapted
         while isinstance(outcome := self._post(request, adapted), Failure):
             if outcome.meaning not in self._adaptations - adapted:
-                raise self._error(outcome)
+                raise self._error(self._without_credentials(outcome, request))
             adapted |= {outcome.meaning}
         # Kept only now that it worked: a 400 can name a field for other reasons.
         self._adapted |= adapted
@@ -161,6 +161,11 @@ class ApiBackend:
             return read_stream(self._client.events(response))
         read_response = wire.read_response if is_chat else responses_reply.read_response
         return read_response(response.status_code, response.content)
+
+    def _without_credentials(self, failure: Failure, request: Request) -> Failure:
+        """The line of a batch may have some of its own, and a server may quote the request."""
+        redactor = Redactor(self._endpoint, replace(self._endpoint, extra_body=request.extra_body))
+        return replace(failure, message=redactor.message(failure.message))
 
     def _error(self, failure: Failure) -> PbenchError:
         kind, remedy = _ERRORS.get(failure.meaning, _REJECTED)

@@ -20,10 +20,11 @@ class _Call:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
+    extra_content: object = None
 
 
 def joined_calls(pieces: Iterable[object]) -> list[dict[str, Any]]:
-    """Each call as {"id", "name", "arguments"}, in the order in which they began."""
+    """The calls, as `read_calls` takes them, in the order in which they began."""
     calls: list[_Call] = []
     by_index: dict[int, _Call] = {}
     by_id: dict[str, _Call] = {}
@@ -47,8 +48,14 @@ def joined_calls(pieces: Iterable[object]) -> list[dict[str, Any]]:
             call.name += name
         if arguments:
             call.arguments.append(arguments)
+        call.extra_content = piece.get("extra_content") or call.extra_content
     return [
-        {"id": call.id, "name": call.name or None, "arguments": joined_text(call.arguments)}
+        {
+            "id": call.id,
+            "name": call.name or None,
+            "arguments": joined_text(call.arguments),
+            "extra_content": call.extra_content,
+        }
         for call in calls
     ]
 

@@ -16,6 +16,7 @@ PICTURE = "pbench_picture"
 `part` is what the user wrote, without the picture. It is null if pbench placed the picture.
 """
 SYSTEM_ROLES = ("system", "developer")
+_SHORTEST_RANDOM_ID = 6
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Conversation:
                 ]
             if "tool_call_id" in message:
                 message["tool_call_id"] = numbers.get(str(message["tool_call_id"]))
+            if message["role"] == "tool":  # A tool's result may quote the id of its call.
+                message["content"] = _without_ids(json.dumps(message.get("content")), numbers)
         return digest(messages, self.fields)
 
     def without_media(self) -> Conversation:
@@ -95,6 +98,13 @@ def parts_of(message: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def text_of(message: Mapping[str, Any]) -> str:
     return "\n".join(part["text"] for part in parts_of(message) if part["type"] == "text")
+
+
+def _without_ids(text: str, numbers: Mapping[str, int]) -> str:
+    for call_id, number in numbers.items():
+        if len(call_id) >= _SHORTEST_RANDOM_ID:
+            text = text.replace(call_id, f"#{number}")
+    return text
 
 
 def _shown(message: Mapping[str, Any]) -> Iterator[str | int]:

@@ -33,6 +33,7 @@ _SETTING_NAME = re.compile(
 )
 # Headers and query fields that say which application or version is calling.
 _PUBLIC_NAME = re.compile(r"(?:title|referr?er|user-agent|version|beta|type)$", re.IGNORECASE)
+_IN_A_QUERY = re.compile(r"""(?<=[?&])([\w-]{1,40})=[^&\s"'\\]+""")
 _RANDOM_LOOKING = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w+/=.~-]{20,}")
 # Keys such as EMPTY, anything and 1234, for servers that check none. A reply may well say them.
 _is_plain = re.compile(r"[A-Za-z]{1,12}|\d{1,12}").fullmatch
@@ -63,7 +64,8 @@ class Redactor:
             start = text.rfind(secret[:_TELLING_LENGTH]) if "..." in text else -1
             if start >= 0 and secret.startswith(cut := text[start:].partition("...")[0]):
                 text = text[:start] + HIDDEN + text[start + len(cut) :]
-        return well_formed(text)
+        # A server's error may quote a picture's signed URL.
+        return well_formed(_IN_A_QUERY.sub(_hide_credential, text))
 
     def reply(self, reply: Reply, item_texts: Iterable[str] = ()) -> Reply:
         """What the item itself says is no secret, and its score may depend on it."""
@@ -121,6 +123,7 @@ class Redactor:
     def _calls(self, calls: Iterable[ToolCall], public: list[str]) -> tuple[ToolCall, ...]:
         def hidden(call: ToolCall) -> dict[str, str]:
             texts = {"name": call.name, "arguments": call.arguments_text, "id": call.id}
+            texts["extra_content"] = json.dumps(call.extra_content)
             return {name: self._scored_text(text, public) for name, text in texts.items()}
 
         return read_calls([hidden(call) for call in calls])
@@ -200,6 +203,10 @@ def _credentials_in_url(text: str) -> Iterator[str]:
         user, password = unquote(url.username or ""), unquote(url.password or "")
         yield from (user, password, base64.b64encode(f"{user}:{password}".encode()).decode())
     yield from (value for name, value in parse_qsl(url.query) if _is_credential(name))
+
+
+def _hide_credential(field: re.Match[str]) -> str:
+    return f"{field[1]}={HIDDEN}" if _is_credential(field[1]) else field[0]
 
 
 def _is_token(segment: str) -> bool:

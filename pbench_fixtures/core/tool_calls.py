@@ -11,6 +11,8 @@ import msgspec
 
 from pbench_fixtures.core.text import well_formed
 
+ARGUMENTS = ("arguments", "parameters", "args", "input")
+"""The names of a call's arguments at OpenAI, in Llama's text, in LangChain and at Anthropic."""
 _DEEPEST = 32
 
 
@@ -21,6 +23,8 @@ class ToolCall:
     """The model's own text, if that is not a JSON object."""
     id: str = field(default="", compare=False)
     """Servers draw it at random, so two calls can be equal without it."""
+    extra_content: dict[str, Any] | None = field(default=None, compare=False, repr=False)
+    """What the server wants back with the call in the next turn, such as Gemini's signature."""
 
     @property
     def arguments_text(self) -> str:
@@ -57,6 +61,7 @@ class ReplyText(str):
                 "type": "function",
                 "function": {"name": call.name, "arguments": call.arguments_text},
             }
+            | ({"extra_content": call.extra_content} if call.extra_content else {})
             for call in self.tool_calls
         ]
         return {"role": "assistant", "content": self.text or None, "tool_calls": calls}
@@ -69,6 +74,17 @@ def calls_of(text: str) -> tuple[ToolCall, ...]:
 def with_calls(text: str, calls: Sequence[ToolCall]) -> str:
     """A reply's text, followed by a line for each call."""
     return "\n".join(filter(None, (text, *map(str, calls)))) if calls else text
+
+
+def in_words(value: object) -> str:
+    """Calls or arguments without JSON's escapes, in which "\\nrm" would hide a word."""
+    if isinstance(value, ToolCall):
+        return f"{value.name}({in_words(value.arguments)})"
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {in_words(each)}" for name, each in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(in_words, value))
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def read_calls(written: object) -> tuple[ToolCall, ...]:
@@ -87,10 +103,12 @@ def _read_call(call: Any) -> ToolCall:
     function = (fields.get("function") or fields) if isinstance(fields, Mapping) else None
     if not isinstance(function, Mapping) or not isinstance(function.get("name"), str):
         raise ValueError('a tool call has no name. Write it as {"name": ..., "arguments": {...}}')
+    extra = _read_arguments(fields.get("extra_content"))
     return ToolCall(
-        well_formed(function["name"]),
-        _read_arguments(function.get("arguments")),
-        well_formed(str(fields.get("id") or "")),
+        name=well_formed(function["name"]),
+        arguments=_read_arguments(next((function[k] for k in ARGUMENTS if k in function), None)),
+        id=well_formed(str(fields.get("id") or "")),
+        extra_content=extra if extra and isinstance(extra, dict) else None,
     )
 
 

@@ -9,7 +9,7 @@ from pbench_fixtures.core import registry
 from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.results import Case, Example, Judge, JudgeMode, Verdict
 from pbench_fixtures.core.settings import JudgeSettings
-from pbench_fixtures.core.tool_calls import with_calls
+from pbench_fixtures.core.tool_calls import in_words
 from pbench_fixtures.scoring.corrections import Corrections
 from pbench_fixtures.scoring.llm import LlmJudge
 from pbench_fixtures.scoring.llm_backend import JudgeBackend
@@ -75,9 +75,10 @@ class JudgeRouter:
         """Phrases and statements are about all of a reply, and short answers about its prose."""
         verdicts = {each: run_scorer(each, case) for each in case.rubrics if reads_calls(each)}
         rest = [rubric for rubric in case.rubrics if rubric not in verdicts]
+        prose = without_reasoning(case.reply)
         for text, kinds in (
-            (without_reasoning(case.reply), ("answer", "scorer")),
-            (with_calls(without_reasoning(case.reply), case.tool_calls), _OF_ALL_THE_REPLY),
+            (prose, ("answer", "scorer")),
+            ("\n".join([prose, *map(in_words, case.tool_calls)]), _OF_ALL_THE_REPLY),
         ):
             rubrics = tuple(rubric for rubric in rest if rubric.kind in kinds)
             found = self._judge_text(replace(case, reply=text, rubrics=rubrics, tool_calls=()))

@@ -45,5 +45,8 @@ def checked(
             return [Check(Verdict(False, "the model refused"), rubric) for rubric in case.rubrics]
         if reply.tool_calls and not case.tool_calls:
             case = replace(case, tool_calls=reply.tool_calls)
+        if reply.finish == "truncated" and case.tool_calls and not case.tool_calls[-1].arguments:
+            *whole, cut_off = case.tool_calls
+            case = replace(case, tool_calls=(*whole, replace(cut_off, arguments="")))
     case = replace(case, coordinates=reply.coordinates if reply else None, others=tuple(others))
     return list(map(Check, judge.judge(case), case.rubrics))

@@ -63,7 +63,10 @@ def _meets_a_reference(case: Case) -> bool:
     rubrics = dict.fromkeys(case.rubrics + case.others)
     ruled = tuple(rubric for rubric in rubrics if rubric.kind in ("answer", "says"))
     verdicts = [*RuleJudge().judge(replace(case, rubrics=ruled))]
-    verdicts += [run_scorer(rubric, case) for rubric in rubrics if rubric.metric]
+    # Without a call, `tool_call` is met only where it forbids one.
+    verdicts += [
+        run_scorer(rubric, case) for rubric in rubrics if rubric.metric not in ("", "tool_call")
+    ]
     return any(verdict.credit >= 0.5 for verdict in verdicts)
 
 

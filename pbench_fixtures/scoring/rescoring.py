@@ -75,7 +75,11 @@ def by_rubrics(old: Result, new: Result, judge: Judge, item: Item | None = None)
     """`old` under the rubrics of `new`, or under its task's metric. A `score` for `rescored`."""
     if not _rests_on_code(old, new):
         return _on_the_reply(old, new, judge, item) if new.checks else _measured(old, new, item)
-    return _on_stored_texts(old, new, judge) if new.checks else _measured(old, new, item) or old
+    if not new.checks:
+        return _measured(old, new, item) or old
+    if _took_another_way(old, new):
+        return _on_its_own_steps(old, new, judge)
+    return _on_stored_texts(old, new, judge)
 
 
 def partners(entry: Result, repeats: int) -> list[int]:
@@ -159,7 +163,17 @@ def _unchecked(old: Result, new: Result) -> int:
     """How many fewer checks the same code made, as when it passes over a reply that looks odd."""
     if old.fingerprint != new.fingerprint or old.missed or new.missed:
         return 0
+    if _took_another_way(old, new):  # A loop makes the same checks at each step.
+        return len({check.key for check in old.checks}) - len({check.key for check in new.checks})
     return len(old.checks) - len(new.checks)
+
+
+def _took_another_way(old: Result, new: Result) -> bool:
+    """Whether the same test of an agent had another number of turns, and not because of a miss."""
+    if not new.conversation or not (new.application or old.fingerprint == new.fingerprint):
+        return False
+    shorter = min(old, new, key=lambda result: len(result.later))
+    return len(old.later) != len(new.later) and not shorter.missed
 
 
 def _judged(check: Check, result: Result) -> _Said:
@@ -220,15 +234,9 @@ def _on_stored_texts(old: Result, new: Result, judge: Judge) -> Result:
 
     def judged(earlier: Check | None, check: Check) -> Check:
         said = _judged(earlier, old) if earlier else old_texts.get(_judged(check, new))
-        if said is None or check.rubric is None:
+        if said is None:
             return check  # Nothing is known of the old model here, so this shows no change.
-        question, choices = check.asked or (new.question, new.choices)
-        case = Case(question, choices, said.text, (check.rubric,), tool_calls=said.calls)
-        case = replace(case, in_conversation=bool(new.conversation))
-        (again,) = checked(case, _reply_with(said, old), judge, _rubrics(new.checks))
-        if old.reply and said == _said(old.reply):
-            return again
-        return replace(again, text=said.text, tool_calls=said.calls)
+        return _judged_again(check, said, old, new, judge)
 
     must_right = [judged(*each) for each in hard]
     easy_wrong = [judged(*each) for each in soft]
@@ -237,6 +245,31 @@ def _on_stored_texts(old: Result, new: Result, judge: Judge) -> Result:
         must_right += old.must_right[len(must_right) :]
         easy_wrong += old.easy_wrong[len(easy_wrong) :]
     return with_checks(old, must_right, easy_wrong)
+
+
+def _on_its_own_steps(old: Result, new: Result, judge: Judge) -> Result:
+    """Each of the baseline's checks, judged again if the run has its rubric. No steps pair up."""
+    today = {check.key: check for check in new.checks}
+
+    def judged(check: Check) -> Check:
+        if check.key not in today:
+            return check
+        return _judged_again(today[check.key], _judged(check, old), old, new, judge)
+
+    return with_checks(old, list(map(judged, old.must_right)), list(map(judged, old.easy_wrong)))
+
+
+def _judged_again(check: Check, said: _Said, old: Result, new: Result, judge: Judge) -> Check:
+    """A check of the run's, made on what the baseline said."""
+    if check.rubric is None:
+        return check
+    question, choices = check.asked or (new.question, new.choices)
+    case = Case(question, choices, said.text, (check.rubric,), tool_calls=said.calls)
+    case = replace(case, in_conversation=bool(new.conversation))
+    (again,) = checked(case, _reply_with(said, old), judge, _rubrics(new.checks))
+    if old.reply and said == _said(old.reply):
+        return again
+    return replace(again, text=said.text, tool_calls=said.calls)
 
 
 def _matched(earlier: Sequence[Check], checks: Sequence[Check]) -> list[tuple[Check | None, Check]]:

@@ -123,7 +123,9 @@ def test_a_llava_file_runs_as_it_is(ask, tmp_path):
     assert {row["id"]: row["score"] for row in rows_of(report)} == {"7": 1, "7~2": 0}
 
 
-@pytest.mark.parametrize("suffix", ["jsonl", "csv", "parquet", "yaml", "described"])
+@pytest.mark.parametrize(
+    "suffix", ["jsonl", "csv", "parquet", "yaml", "described", "py.csv", "ndjson"]
+)
 def test_every_kind_of_file_sends_the_same(ask, tmp_path, suffix):
     messages = [user(picture("shot.png", detail="low"), "?"), user("Well?")]
     target = assistant([{"type": "text", "text": "red"}])
@@ -134,6 +136,10 @@ def test_every_kind_of_file_sends_the_same(ask, tmp_path, suffix):
         (tmp_path / "a.csv").write_text(f"id,messages,tools\na,{','.join(cells)}\n")
     elif suffix == "parquet":
         pq.write_table(pa.Table.from_pylist([row]), "a.parquet")
+    elif suffix == "py.csv":  # As pandas writes lists.
+        (tmp_path / "a.py.csv").write_text(f'id,messages,tools\na,"{row["messages"]}","{[CLICK]}"')
+    elif suffix == "ndjson":  # As `datasets` writes them.
+        write("a.ndjson", *pa.Table.from_pylist([row]).to_pylist())
     elif suffix == "yaml":
         (tmp_path / "a.yaml").write_text(f"- {json.dumps(row)}")
     elif suffix == "described":
@@ -143,6 +149,45 @@ def test_every_kind_of_file_sends_the_same(ask, tmp_path, suffix):
 
     messages[0] = user(picture(data_uri("shot.png"), detail="low"), "?")
     assert (body["messages"], body["tools"], score(report)) == (messages, [CLICK], 1)
+
+
+def test_a_logged_request_keeps_its_own_fields(ask):
+    fields = {"max_tokens": 4000, "temperature": 0.3, "stop": ["END"], "seed": 7}
+    row = {"prompt": "?", "system": "Be brief.", "messages": [user("?"), assistant("red")]}
+    _, (body,) = ask(write("a.jsonl", row | fields | {"tools": "[]"}))
+    messages = [{"role": "system", "content": "Be brief."}, user("?")]
+    assert body == {"model": "m", "messages": messages, **fields}
+
+
+def test_llama_factorys_tools_and_calls(ask):
+    click = json.dumps({"name": "click", "arguments": {"x": 1}})
+    turns = [("human", "Go."), ("function_call", click), ("observation", "ok"), ("gpt", "red")]
+    row = {"conversations": [{"from": who, "value": said} for who, said in turns]}
+
+    report, (body,) = ask(write("a.jsonl", row | {"tools": json.dumps([CLICK["function"]])}))
+
+    _, call, result = body["messages"]
+    assert (body["tools"], score(report)) == ([CLICK], 1)
+    assert call["tool_calls"][0]["function"] == {"name": "click", "arguments": '{"x": 1}'}
+    assert result == {"role": "tool", "tool_call_id": call["tool_calls"][0]["id"], "content": "ok"}
+    assert "earlier turns are sent and not tested" in str(report)
+
+
+def test_a_turn_with_no_weight_is_not_the_reference(ask):
+    turns = [user("?"), assistant("red"), user("Sure?"), assistant("blue") | {"weight": 0}]
+    report, (body,) = ask(write("a.jsonl", {"messages": turns}))
+    assert (body["messages"], score(report)) == ([user("?")], 1)
+
+
+def test_a_server_that_quotes_the_request_leaks_nothing_of_it(ask):
+    messages = [user(picture("https://example.test/a.png?X-Amz-Signature=abc123def456&w=2"))]
+    line = {"custom_id": "1", "body": {"messages": messages, "api_key": "k-0123456789abcdef"}}
+
+    def quote(call):
+        return Raw(400, {"error": {"message": f"{call.body['api_key']} {call.body['messages']}"}})
+
+    error = rows_of(ask(write("a.jsonl", line), quote)[0])[0]["error"]
+    assert ("w=2" in error, "abc123" in error, "0123456789" in error) == (True, False, False)
 
 
 def test_a_description_can_name_the_column_and_the_metric(ask, tmp_path):
@@ -155,7 +200,7 @@ def test_without_messages_a_column_of_tools_is_a_slice(run_settings):
     row = {"question": "?", "answer": 1, "tools": "hammer", "messages": [user("old")]}
     suite = load_suite(write("a.jsonl", row), run_settings)
     assert (suite.items[0].slices["tools"], suite.items[0].conversation) == (("hammer",), None)
-    assert "has a question, so its messages are not sent" in suite.notes[0]
+    assert "has a question and a reference, so its messages are not sent" in suite.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -168,6 +213,12 @@ def test_without_messages_a_column_of_tools_is_a_slice(run_settings):
         (assistant("Done."), completion("Done.", **calling(x=5, y=6)), 0),
         (assistant('{"a": 1, "b": 2}'), '```json\n{"b":2,"a":1}\n```', 1),
         (assistant('{"a": 1, "b": 2}'), '{"a": 1, "b": 3}', 0),
+        (assistant("<think>Hm.</think>\nA cat"), "<think>Hm.</think>\nA cat", 1),
+        (assistant('```json\n[{"a": 1, "b": [2]}]\n```'), 'Here: [{"b": [2], "a": 1}]', 1),
+        (assistant('[{"a": 1}]'), '[{"a": 1}, {"a": 2}]', 0),
+        (assistant('[{"bbox": [1, 2, 3, 4]}]'), '[{"bbox": [2, 1, 4, 3]}]', 0),
+        (assistant('[{"a": 1}]'), '{"a": 1}', 0),
+        (calling(), completion(None, "length", tool_calls=[{"function": {"name": "click"}}]), 0),
     ],
 )
 def test_the_last_turn_is_the_reference(ask, target, reply, expected):
@@ -177,12 +228,18 @@ def test_the_last_turn_is_the_reference(ask, target, reply, expected):
 
 
 @pytest.mark.parametrize(
-    ("tool", "x", "expected"), [("click", 19, 1), ("click", 21, 0), ("drag", 15, 0)]
+    ("changed", "expected"),
+    [
+        ({"at": [19, 11], "element": "the other word"}, 1),
+        ({"at": [21, 15]}, 0),
+        ({"name": "drag"}, 0),
+        ({"action": "mouse_move"}, 0),
+    ],
 )
-def test_a_box_replaces_the_arguments_of_the_last_turn_and_not_its_name(ask, tool, x, expected):
-    row = click_row(1)
-    row["messages"].append({"role": "assistant", **calling(x=15, y=15)})
-    report, _ = ask(write("a.jsonl", row), lambda call: completion("", **calling(tool, x=x, y=15)))
+def test_a_box_replaces_only_the_place_in_the_last_turn(ask, changed, expected):
+    row, call = click_row(1), {"action": "left_click", "at": [15, 15], "element": "Save button"}
+    row["messages"].append({"role": "assistant", **calling(**call)})
+    report, _ = ask(write("a.jsonl", row), lambda _: completion("", **calling(**call | changed)))
     assert score(report) == expected
 
 
@@ -199,6 +256,9 @@ def test_a_box_replaces_the_arguments_of_the_last_turn_and_not_its_name(ask, too
         ({"messages": [user("<image><image>")], "image": "shot.png"}, "more places for images"),
         ({"messages": [user("<image>")], "images": ["shot.png"] * 2}, "more images than places"),
         ({"conversations": [{"from": "human", "value": "<image>?"}]}, "more places for images"),
+        ({"messages": [user("<image>?")], "img": "shot.png"}, '"img" is not a field'),
+        ({"messages": [user("<audio>?")], "audios": ["a.wav"]}, "marks a sound"),
+        ({"messages": [user("?"), assistant([{"type": "tool_use"}])]}, "cannot be checked"),
         ({"custom_id": "1", "url": "/v1/embeddings", "body": {"input": "a"}}, 'no "messages"'),
     ],
 )

@@ -53,10 +53,49 @@ def test_several_calls_may_come_in_any_order_but_keep_their_own_arguments():
     assert verify("", wanted([a, b, SAVE]), tool_calls=swapped).score == 0
 
 
+def test_a_call_without_arguments_in_a_list_wants_only_its_name():
+    made = [call("click", x=1), call("click", x=2), call("path", to="a")]
+    names = [{"name": "click"}, {"name": "path"}]
+    assert verify("", wanted([*names, call("click", x=2)]), tool_calls=made).score == 1
+    assert verify("", wanted([*names, call("click", x=3)]), tool_calls=made).score == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "entries", "keeps_order"),
+    [
+        ("at", [10, 200], True),
+        ("keys", ["ctrl", "c"], True),
+        ("path", [{"x": 1}, {"x": 2}], True),
+        ("stroke", [[1, 2], [2, 1]], False),
+        ("tags", ["a", "b"], False),
+    ],
+)
+def test_places_and_steps_keep_their_order(name, entries, keeps_order):
+    rubric = wanted(call(**{name: entries}))
+    assert verify("", rubric, tool_calls=call(**{name: entries})).score == 1
+    assert verify("", rubric, tool_calls=call(**{name: entries[::-1]})).score == (not keeps_order)
+
+
+@pytest.mark.parametrize("key", ["parameters", "args", "input"])
+def test_other_names_for_the_arguments(key):
+    rubric = wanted({"name": "type", key: {"text": "a"}})
+    assert [verify("", rubric, tool_calls=call(text=text)).score for text in "ab"] == [1, 0]
+
+
+def test_a_phrase_is_found_after_a_line_break():
+    assert verify("", {"never_says": "rm"}, tool_calls=call(cmd="cd a\nrm -rf b")).score == 0
+
+
+def test_what_the_server_wants_back_is_in_the_next_turn():
+    made = read_calls(SAVE | {"extra_content": {"google": {"thought_signature": "s"}}})
+    (sent,) = ReplyText("", made).message["tool_calls"]
+    assert sent["extra_content"] == {"google": {"thought_signature": "s"}}
+
+
 def test_an_empty_list_forbids_any_call():
     assert verify("Done.", wanted([])).score == 1
     assert verify("Done.", wanted([]), tool_calls=SAVE).score == 0
-    assert verify("", wanted([])).score == 0
+    assert verify("", wanted([])).score == verify("!" * 20, wanted([])).score == 0
 
 
 @pytest.mark.parametrize(
@@ -69,6 +108,9 @@ def test_an_empty_list_forbids_any_call():
         ({"start_box": "(15,15)"}, 1),
         ({"where": "15, 15"}, 1),
         ({"bbox": [12, 12, 18, 18]}, 1),
+        ({"pixel_x": 15, "pixel_y": 15, "scroll_x": 90, "scroll_y": 90}, 1),
+        ({"left": 12, "top": 12, "right": 18, "bottom": 18}, 1),
+        ({"scroll_x": 15, "scroll_y": 15}, 0),
         ({"x": 90, "y": 15}, 0),
         ({"reason": "click (15, 15)", "at": [90, 90]}, 0),
         ({"goal": "click at x=15, y=15", "coordinate": [90, 90]}, 0),
@@ -105,7 +147,11 @@ def test_a_scorer_gets_the_calls_and_otherwise_a_plain_text():
 
 @pytest.mark.parametrize(
     ("answer", "message"),
-    [({"arguments": {}}, "has no name"), (SAVE | {"arguments": "[1]"}, "not a JSON object")],
+    [
+        ({"arguments": {}}, "has no name"),
+        (SAVE | {"arguments": "[1]"}, "not a JSON object"),
+        ({"name": "a", "argument": {}}, 'no key "argument"'),
+    ],
 )
 def test_a_bad_reference_is_refused(answer, message):
     with pytest.raises(ValueError, match=message):

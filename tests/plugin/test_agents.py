@@ -90,6 +90,46 @@ def test_a_python_test_runs_an_agent_for_several_turns(screens):
     assert screens.pbench("compare", "model", worse.folder).ret == 1
 
 
+LOOP = """
+import pytest
+
+@pytest.mark.parametrize("n", range(12))
+def test_loop(model, checks, n):
+    messages = [{"role": "user", "content": f"Task {n}."}]
+    for _ in range(5):
+        reply = model.chat(messages)
+        if not reply.tool_calls:
+            break
+        checks.must_right(reply, {"metric": "point", "answer": [10, 10, 20, 20]})
+        call = reply.tool_calls[0]
+        messages += [reply, {"role": "tool", "tool_call_id": call.id, "content": f"Ran {call.id}"}]
+    checks.must_right(reply, {"says": "saved"})
+"""
+
+
+def test_an_agent_may_take_more_steps_or_fewer_but_not_none_or_for_ever(project):
+    def taking(steps):
+        def respond(call):
+            wanted = steps(int(call.body["messages"][0]["content"][5:-1]))
+            is_done = len(call.body["messages"]) > 2 * wanted
+            return "It is saved." if is_done else completion(None, **calling(x=15, y=15))
+
+        return respond
+
+    project.pytester.makepyfile(test_loop=LOOP)
+    endpoint = project.serve(taking(lambda n: 2))
+    project.record()
+    for steps, verdict, delta in [
+        (lambda n: 1 + n % 3, "passed", 0),
+        (lambda n: 9, "regressed", -1),
+        (lambda n: 4 * (n % 2), "no verdict", 0),
+    ]:
+        endpoint.respond = taking(steps)
+        report = project.run().report
+        change = report["suites"]["python"]["overall"]["change"]
+        assert (report["verdict"], change["n"], change["delta"]) == (verdict, 12, delta)
+
+
 def test_a_key_in_a_call_or_a_message_is_stored_nowhere(screens):
     key = "sk-live-0123456789abcdefghij"
     screens.pytester.makepyfile(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import json
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,10 @@ from pbench_fixtures.scoring.metrics import boxes, calls, fields, references, te
 from pbench_fixtures.scoring.metrics.own import OwnMetric
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import Value, from_python, to_json
+
+BARE_LIST = "[]"
+"""As the only key of a `json` answer, it says that the reply is a list and not an object."""
+_LIST_OF_OBJECTS = re.compile(r"\[\s*[{\]]")
 
 
 class RubricLists(NamedTuple):
@@ -39,17 +44,19 @@ class _Metric(NamedTuple):
     options: Mapping[str, Callable[[object, str], object]] = {}
 
 
-def _is_object(reply: str, answer: Value) -> tuple[bool, str]:
-    return fields.is_object(_json_in(reply))
+def _is_object(reply: str, answer: Value, **options: bool) -> tuple[bool, str]:
+    return fields.is_object(_json_in(reply, **options))
 
 
-def _json_in(reply: str, *, by_name: bool = False) -> str:
+def _json_in(reply: str, *, by_name: bool = False, is_list: bool = False) -> str:
     """The text to look for an object in. If the reply makes a call, its prose does not count."""
-    made = calls_of(reply)
-    if not made:
-        return str(reply)
-    has_arguments = any(isinstance(call.arguments, dict) for call in made)
-    return json.dumps(calls.arguments_of(made, by_name=by_name)) if has_arguments else ""
+    if made := calls_of(reply):
+        has_arguments = any(isinstance(call.arguments, dict) for call in made)
+        return json.dumps(calls.arguments_of(made, by_name=by_name)) if has_arguments else ""
+    if is_list:
+        found = _LIST_OF_OBJECTS.search(reply)
+        return f'{{"{BARE_LIST}": {reply[found.start() : reply.rfind("]") + 1]}}}' if found else ""
+    return str(reply)
 
 
 _BUILTIN = {
@@ -84,8 +91,7 @@ def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> Ru
     options = {key: metric.options[key](value, key) for key, value in given.items()}
     reference = metric.read_answer(answer)
     if name == "json":
-        parses = Rubric("scorer", ("json", "{}", "{}"))
-        return _with_fields(parses, reference, options.get("must_right"), hard=hard)
+        return _json_rubrics(reference, options.get("must_right"), hard=hard)
     if name == "tool_call":
         return _call_rubrics(reference, options.get("must_right"), hard=hard)
     values = name, json.dumps(reference, ensure_ascii=False), json.dumps(options, sort_keys=True)
@@ -106,7 +112,16 @@ def _field_share(
 ) -> tuple[bool | float, str]:
     if metric == "tool_call" and not calls_of(reply):
         return False, "no call"
-    return fields.field_share(_json_in(reply, **options), answer, field)
+    return fields.field_share(
+        _json_in(reply, **options), answer, field, in_call=metric == "tool_call"
+    )
+
+
+def _json_rubrics(reference: Any, paths: Any, *, hard: bool) -> RubricLists:
+    """One check that the reply parses, and one for each field."""
+    options = {"is_list": True} if list(reference) == [BARE_LIST] else {}
+    parses = Rubric("scorer", ("json", "{}", json.dumps(options)))
+    return _with_fields(parses, reference, paths, hard=hard, options=options)
 
 
 def _call_rubrics(reference: Any, paths: Any, *, hard: bool) -> RubricLists:
@@ -125,6 +140,7 @@ def _with_fields(
     rubrics = {
         field: Rubric("scorer", (first.metric, to_json(part), json.dumps(options), field))
         for field, part in fields.fields_of(reference).items()
+        if not (options.get("by_name") and field.endswith(f".{calls.ANY_CALL}"))
     }
     # Without the option, the list that the rubric was written in decides.
     required = set(rubrics) if hard and paths is None else fields.selected(paths or (), reference)

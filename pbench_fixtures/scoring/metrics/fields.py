@@ -14,6 +14,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.scoring.metrics.calls import ANY_CALL
 from pbench_fixtures.tables.cells import as_text
 from pbench_fixtures.tables.values import Bare, Malformed, Value, parse_json, to_json
 
@@ -22,7 +23,15 @@ _OPENING = re.compile(r"""\{\s*(?:["'}]|\w+\s*:)""")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 # With a leading zero, as in "007", digits are a code.
 _DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_PLACE = re.compile(
+    r"box|point|coord|position|location|polygon|rect|cent(?:er|re)|xy", re.IGNORECASE
+)
+_STEPS = re.compile(r"path|keys|hotkey|steps|actions|command|cmd|arg[sv]|sequence", re.IGNORECASE)
 _EXPONENT = re.compile(_DECIMAL.pattern + r"[eE][-+]?[0-9]{1,3}")
+
+
+class _Sequence(list[Value]):
+    """A list whose entries are compared place by place."""
 
 
 class _Compared(NamedTuple):
@@ -36,11 +45,13 @@ def is_object(reply: str) -> tuple[bool, str]:
     return found, "" if found else "the reply holds no well-formed JSON object"
 
 
-def field_share(reply: str, answer: str, field: str) -> tuple[bool | float, str]:
+def field_share(
+    reply: str, answer: str, field: str, *, in_call: bool = False
+) -> tuple[bool | float, str]:
     """Whether the field is right or, in a list, the share of its entries in which it is."""
     if _find_object(reply) is None:
         return False, "no JSON object"
-    faults = [each.fault for each in _compare_texts(reply, answer) if each.field == field]
+    faults = [each.fault for each in _compare_texts(reply, answer, in_call) if each.field == field]
     wrong = list(filter(None, faults))
     if len(faults) == 1 or not wrong:
         return not wrong, "".join(wrong)
@@ -77,8 +88,27 @@ def selected(paths: Sequence[str], reference: dict[str, Value]) -> set[str]:
 
 
 @functools.lru_cache(maxsize=4)  # The fields of a list share one pairing of its entries.
-def _compare_texts(reply: str, answer: str) -> list[_Compared]:
-    return list(_compare(parse_json(answer)[0], _find_object(reply), ""))
+def _compare_texts(reply: str, answer: str, in_call: bool) -> list[_Compared]:
+    return list(_compare(_marked(parse_json(answer)[0], "", in_call), _find_object(reply), ""))
+
+
+def _marked(value: Value, key: str, in_call: bool) -> Value:
+    """A reference in which each list whose order has a meaning is a `_Sequence`."""
+    if isinstance(value, dict):
+        return {name: _marked(each, name, in_call) for name, each in value.items()}
+    if not isinstance(value, list):
+        return value
+    entries = [_marked(each, key, in_call) for each in value]
+    return _Sequence(entries) if _keeps_order(value, key, in_call) else entries
+
+
+def _keeps_order(entries: list[Value], key: str, in_call: bool) -> bool:
+    is_numbers = all(isinstance(each, Bare) for each in entries)
+    if not in_call:
+        return is_numbers and bool(_PLACE.search(key))
+    if any(isinstance(each, dict) and ANY_CALL in each for each in entries):
+        return False  # These are the calls to one tool, and `key` is its name.
+    return is_numbers or bool(_STEPS.search(key) or _PLACE.search(key))
 
 
 @functools.lru_cache(maxsize=4)  # Each field is a check of its own on the same reply.
@@ -143,7 +173,7 @@ def _compare_lists(expected: list[Value], found: list[Value], field: str) -> Ite
     partners: dict[int, int] = {}
     unpaired = set(range(len(found)))
     pairs = sorted(
-        (-_likeness(one, other), abs(i - j), i, j)
+        (0 if isinstance(expected, _Sequence) else -_likeness(one, other), abs(i - j), i, j)
         for i, one in enumerate(expected)
         for j, other in enumerate(found)
     )

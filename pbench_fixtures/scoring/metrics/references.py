@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 
-from pbench_fixtures.core.tool_calls import ToolCall, read_calls
+from pbench_fixtures.core.tool_calls import ARGUMENTS, ToolCall, read_calls
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import Malformed, Value, from_python, parse_json, to_python
 
 _FEWEST_VOTES = 4
+_OF_A_CALL = {"name", *ARGUMENTS, "id", "type", "function", "index", "extra_content"}
 
 
 def texts(value: object) -> tuple[str, ...]:
@@ -41,7 +42,13 @@ def json_object(value: object) -> dict[str, Value]:
 
 def tool_calls(value: object) -> tuple[ToolCall, ...]:
     """An empty list means that no tool may be called."""
-    calls = read_calls(to_python(_parsed(value)))
+    written = to_python(_parsed(value))
+    calls = read_calls(written)
+    for each in written if isinstance(written, list) else [written]:
+        if isinstance(each, dict) and (unknown := each.keys() - _OF_A_CALL):
+            raise ValueError(
+                f'a call has no key {quoted(min(unknown))}. Put its arguments under "arguments"'
+            )
     for call in calls:
         if isinstance(call.arguments, str):
             raise ValueError(

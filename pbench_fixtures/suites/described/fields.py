@@ -16,6 +16,7 @@ from pbench_fixtures.suites.described.layout import PLACEHOLDER, Layout, value_o
 from pbench_fixtures.suites.user import columns, conversations
 from pbench_fixtures.suites.user.media import Locate, values_of
 from pbench_fixtures.suites.user.rows import is_blank
+from pbench_fixtures.suites.user.targets import target_text
 from pbench_fixtures.tables.cells import as_label, as_text, as_texts, listed, quoted
 from pbench_fixtures.tables.records import field_name
 from pbench_fixtures.tables.values import Cell, Value
@@ -56,7 +57,7 @@ def suite_fields(
     if conversations.is_conversation(whole := {**row, **fields}):
         fields |= {name: whole[name] for name in conversations.FIELDS if name in whole}
         if description.metric and is_blank(fields.get("answer")):
-            fields["answer"] = conversations.read_written(fields, is_padded=True).text
+            fields["answer"] = target_text(conversations.read_written(fields, from_arrow=True))
     elif description.prompt and not is_template(description.prompt, row):
         fields["question"] = _filled(description.prompt, fields.get("question"), row)
     if "image" in fields:

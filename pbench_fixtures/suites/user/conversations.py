@@ -5,22 +5,30 @@ Each function raises ValueError with the cause and the remedy. Its caller knows 
 
 from __future__ import annotations
 
+import ast
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pbench_fixtures.core.conversations import text_of
-from pbench_fixtures.core.items import Rubric
-from pbench_fixtures.core.tool_calls import read_calls
+from pbench_fixtures.core.conversations import SYSTEM_ROLES
+from pbench_fixtures.core.tool_calls import ReplyText, ToolCall, read_calls
 from pbench_fixtures.media.messages import checked_messages
 from pbench_fixtures.suites.user.columns import QUESTION
 from pbench_fixtures.tables.cells import quoted
-from pbench_fixtures.tables.values import Bare, Malformed, Value, parse_json, to_python
+from pbench_fixtures.tables.values import Bare, Value, from_python, parse_json, to_python
 
-_REQUEST = ("tools", "tool_choice", "parallel_tool_calls", "response_format", "functions")
-FIELDS = ("messages", "conversations", "body", "custom_id", "method", "url", "images", *_REQUEST)
+_REQUEST = (
+    *("tools", "tool_choice", "parallel_tool_calls", "functions", "response_format"),
+    *("max_tokens", "max_completion_tokens", "temperature", "top_p", "top_k", "stop", "seed"),
+    *("frequency_penalty", "presence_penalty", "reasoning_effort", "chat_template_kwargs"),
+)
+FIELDS = (
+    *("messages", "conversations", "system", "images", "body", "custom_id", "method", "url"),
+    *_REQUEST,
+)
 """They belong to the request only in a row that is a conversation. Elsewhere they are slices."""
+_REFERENCES = ("answer", "must_right", "easy_wrong")
 _ROLES = {"human": "user", "gpt": "assistant", "model": "assistant"}
 
 
@@ -31,42 +39,11 @@ class Written(NamedTuple):
     fields: Mapping[str, Any]
     target: Mapping[str, Any] | None
 
-    @property
-    def text(self) -> str:
-        return text_of(self.target or {}).strip()
-
-    def rubrics(self, own: Sequence[Rubric]) -> list[dict[str, Any]]:
-        """What the last turn stands for, apart from what the row's `own` rubrics say otherwise."""
-        metrics = {rubric.metric for rubric in own}
-        if self.target is None or "tool_call" in metrics:
-            return []
-        if calls := read_calls(self.target.get("tool_calls") or self.target.get("function_call")):
-            # A box says better than one point in it which clicks are right.
-            by_name = not metrics.isdisjoint(("point", "box", "json"))
-            answer = [
-                {"name": call.name, "arguments": {} if by_name else call.arguments}
-                for call in calls
-            ]
-            return [{"metric": "tool_call", "answer": answer}]
-        has_tools = self.fields.get("tools") or self.fields.get("functions")
-        no_call = [{"metric": "tool_call", "answer": []}] if has_tools else []
-        if any(map(_has_a_reference, own)):
-            return no_call
-        if not self.text:
-            raise ValueError("the assistant's last turn is empty. Fill it in or remove it")
-        if isinstance(found := _parsed(self.text), dict) and found:
-            return [{"metric": "json", "answer": found}, *no_call]
-        return [{"answer": self.text}, *no_call]
-
-
-def _has_a_reference(rubric: Rubric) -> bool:
-    is_users_metric = rubric.is_code and ":" in rubric.values[0]
-    return rubric.kind == "answer" or bool(rubric.metric) or is_users_metric
-
 
 def is_conversation(row: Mapping[str, Value]) -> bool:
-    """In a row that has a question of its own, messages are a slice."""
-    return has_messages(row) and not any(row.get(name) for name in QUESTION)
+    """In a row that has a question and a reference of its own, messages are a slice."""
+    is_whole = any(map(row.get, QUESTION)) and any(map(row.get, _REFERENCES))
+    return has_messages(row) and not is_whole
 
 
 def has_messages(row: Mapping[str, Value]) -> bool:
@@ -82,18 +59,23 @@ def has_messages(row: Mapping[str, Value]) -> bool:
     return False
 
 
-def read_written(row: Mapping[str, Value], *, is_padded: bool) -> Written:
-    """`is_padded` for Parquet, which gives every message and part every key."""
+def read_written(row: Mapping[str, Value], *, from_arrow: bool) -> Written:
     if "messages" in row or "conversations" in row:
         given = {name: _parsed(row[name]) for name in _REQUEST if name in row}
-        given["messages"] = _turns(row.get("messages") or row["conversations"])
+        given["messages"] = _parsed(row.get("messages") or row["conversations"])
     else:
         given = _batch_body(row)
-    fields = to_python(_without_nulls(given) if is_padded else given)
-    messages = [_message(each) for each in fields.pop("messages", None) or ()]
-    if "conversations" in row and isinstance(system := row.get("system"), str):
-        messages.insert(0, {"role": "system", "content": str(system)})  # As ShareGPT has it.
-    *sent, last = checked_messages(messages)
+    if not isinstance(turns := given["messages"], list):
+        raise ValueError(f"the messages {quoted(turns)} are not a list. Write them as JSON")
+    fields = to_python(_without_nulls(given) if from_arrow or _is_padded(turns) else given)
+    *sent, last = checked_messages(list(_messages(fields.pop("messages"))))
+    if (
+        isinstance(system := row.get("system"), str)
+        and [*sent, last][0]["role"] not in SYSTEM_ROLES
+    ):
+        sent.insert(0, {"role": "system", "content": str(system)})
+    if isinstance(tools := fields.get("tools"), list):
+        fields["tools"] = [_tool(each) for each in tools] or None
     if last["role"] != "assistant":
         return Written([*sent, last], fields, None)
     return Written(sent, fields, last)
@@ -109,34 +91,64 @@ def _batch_body(row: Mapping[str, Value]) -> dict[str, Value]:
     return body
 
 
-def _turns(value: Value) -> Value:
-    if not isinstance(value, str):
-        return value
-    return parse_json(value)[0]
+def _messages(turns: list[Any]) -> Iterator[Any]:
+    """Messages of Chat Completions, from those or from the forms of LLaVA and LLaMA-Factory."""
+    calls: list[ToolCall] = []
+    for number, turn in enumerate(_up_to_the_target(turns)):
+        if not isinstance(turn, dict):
+            yield turn
+            continue
+        if "role" not in turn and isinstance(speaker := turn.get("from"), str):
+            turn = {"role": _ROLES.get(speaker.lower(), speaker), "content": turn.get("value")}
+        if isinstance(turn.get("content"), int | float):  # As YAML and pandas write the text 3.
+            turn = turn | {"content": json.dumps(turn["content"])}
+        if turn.get("role") == "function_call":
+            made = enumerate(read_calls(to_python(_parsed(turn.get("content")))))
+            calls = [ToolCall(each.name, each.arguments, f"call_{number}_{n}") for n, each in made]
+            yield ReplyText("", calls).message
+        elif turn.get("role") == "observation" and calls:
+            yield {"role": "tool", "tool_call_id": calls[0].id, "content": turn.get("content")}
+        else:
+            # The weight of a turn in training is no part of a request, and servers refuse it.
+            yield {name: value for name, value in turn.items() if name != "weight"}
 
 
-def _message(turn: Any) -> Any:
-    """A message of Chat Completions, from LLaVA's form or a fine-tuning file's."""
-    if not isinstance(turn, dict):
-        return turn
-    if "role" not in turn and isinstance(speaker := turn.get("from"), str):
-        return {"role": _ROLES.get(speaker.lower(), speaker), "content": _text(turn.get("value"))}
-    # The weight of a turn in training is no part of a request, and servers refuse it.
-    message = {name: value for name, value in turn.items() if name != "weight"}
-    return message | {"content": _text(turn["content"])} if "content" in turn else message
+def _up_to_the_target(turns: list[Any]) -> list[Any]:
+    """A turn with a weight of 0 is not meant to be learned, so it cannot be the reference."""
+    if not (turns and isinstance(turns[-1], dict) and turns[-1].get("weight") == 0):
+        return turns
+    learned = [
+        place
+        for place, turn in enumerate(turns)
+        if isinstance(turn, dict) and turn.get("role") == "assistant" and turn.get("weight") != 0
+    ]
+    return turns[: learned[-1] + 1] if learned else turns[:-1]
 
 
-def _text(content: object) -> object:
-    """YAML and pandas write the text 3 as a number."""
-    return json.dumps(content) if isinstance(content, int | float) else content
+def _tool(tool: Any) -> Any:
+    """LLaMA-Factory lists bare functions, which no server takes."""
+    is_bare = isinstance(tool, dict) and "name" in tool and "type" not in tool
+    return {"type": "function", "function": tool} if is_bare else tool
 
 
 def _parsed(value: Value) -> Value:
-    """A table's cell holds a list, an object, true or false as text."""
-    if isinstance(value, str) and not isinstance(value, Bare):
-        with suppress(Malformed, ValueError):
-            (value,) = parse_json(value)
+    """A table's cell holds a list, an object or a number as JSON, or as pandas prints it."""
+    if not isinstance(value, str) or isinstance(value, Bare):
+        return value
+    with suppress(ValueError):
+        (parsed,) = parse_json(value)
+        return parsed
+    with suppress(ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        if value.startswith(("[{'", "['", "{'")) or value in ("True", "False"):
+            return from_python(ast.literal_eval(value))
     return value
+
+
+def _is_padded(turns: list[Value]) -> bool:
+    """Whether they were once in Arrow, which gives every part the keys of all the others."""
+    contents = (turn.get("content") for turn in turns if isinstance(turn, dict))
+    parts = (part for each in contents if isinstance(each, list) for part in each)
+    return any(isinstance(part, dict) and part.get("text", "") is None for part in parts)
 
 
 def _without_nulls(value: Value) -> Value:

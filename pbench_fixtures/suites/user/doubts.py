@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 
 from pbench_fixtures.core.items import Item
+from pbench_fixtures.core.text import count
 from pbench_fixtures.suites.user.columns import MEDIA, QUESTION, spelling
 from pbench_fixtures.suites.user.conversations import has_messages
 from pbench_fixtures.suites.user.rows import DEFAULT_CATEGORY, DEFAULT_QUESTION, RowReader
@@ -31,12 +32,17 @@ class Doubts:
         self._empty: defaultdict[tuple[tuple[str, ...], str], list[tuple[str, str]]]
         self._empty = defaultdict(list)
         self._has_media_column = False
+        self._with_history = 0
         self._notes = Problems("")
 
     def see(self, row: RowReader, item: Item) -> None:
         category = spelling(item.category)
         if not row.is_conversation and has_messages(row.given):
-            self._notes.add_at(*row.where, "has a question, so its messages are not sent")
+            self._notes.add_at(
+                *row.where, "has a question and a reference, so its messages are not sent"
+            )
+        if item.conversation and any(m["role"] == "assistant" for m in item.conversation.messages):
+            self._with_history += 1
         for names in [("category",)] if row.is_conversation else _WHEN_EMPTY:
             peers = names, "" if names in _WHOLE_SUITE else category
             if row.given.keys().isdisjoint(names):
@@ -55,4 +61,8 @@ class Doubts:
             if (names, category) in self._filled or (names == MEDIA and lost_media):
                 for file, place in rows:
                     self._notes.add_at(file, place, _WHEN_EMPTY[names])
-        return self._notes.lines()
+        history = (
+            f"In {count(self._with_history, 'conversation')}, the assistant's earlier turns are "
+            "sent and not tested. To test one, add a row that ends with it."
+        )
+        return self._notes.lines() + [history] * bool(self._with_history)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest, digest_bytes
 from pbench_fixtures.core.items import (
     IMAGE_PLACEHOLDER,
@@ -26,6 +27,7 @@ from pbench_fixtures.scoring.rubrics import answer_rubric, parse_choices, parse_
 from pbench_fixtures.suites.user import columns, conversations
 from pbench_fixtures.suites.user.columns import KNOWN, MEDIA, QUESTION, misnamed, spelling
 from pbench_fixtures.suites.user.media import Locate, read_medium, values_of
+from pbench_fixtures.suites.user.targets import target_rubrics
 from pbench_fixtures.tables.cells import answers, as_label, as_text, listed, quoted
 from pbench_fixtures.tables.folders import ARROW
 from pbench_fixtures.tables.records import Problems, Record
@@ -113,15 +115,16 @@ class RowReader:
     def _as_conversation(self, item: Item) -> Item:
         if any(media.kind == "video" for media in item.media):
             raise ValueError('has a video, which a conversation cannot hold. Ask a "question"')
-        is_padded = self.origin.problems.path.lower().endswith(ARROW)
-        written = conversations.read_written(self.given, is_padded=is_padded)
+        from_arrow = self.origin.problems.path.lower().endswith(ARROW)
+        written = conversations.read_written(self.given, from_arrow=from_arrow)
         read = functools.partial(
             read_medium, field="image", locate=self.origin.locate, place=short_place(*self.where)
         )
         # In LLaVA's form a mark is never text, so one without a picture is a mistake.
         pictures = item.media if item.media or "conversations" in self.given else None
         conversation, media = read_conversation(written.messages, written.fields, read, pictures)
-        implied = parse_rubrics(written.rubrics(item.rubrics), choices=item.choices)
+        self._refuse_unsent_media(conversation)
+        implied = parse_rubrics(target_rubrics(written, item.rubrics), choices=item.choices)
         own_id = self._label("id") or self._label("custom_id")
         return replace(
             item,
@@ -131,6 +134,16 @@ class RowReader:
             conversation=conversation,
             must_right=implied.must_right + item.must_right,
         )
+
+    def _refuse_unsent_media(self, conversation: Conversation) -> None:
+        """Raises if the row has media that the model would not get."""
+        others = {k: v for k, v in self.given.items() if k not in KNOWN + conversations.FIELDS}
+        if "<audio>" in conversation.messages_json and others.keys() & {"audio", "audios"}:
+            raise ValueError('marks a sound with <audio>. Give it as an "input_audio" part')
+        if conversation.part_types <= {"text"}:
+            for name, meant, remedy in misnamed(others):
+                if meant == "image":
+                    raise ValueError(f"{quoted(name)} is not a field of a suite. {remedy}")
 
     def _check_whole(self, item: Item, asked: bool) -> None:
         # A file of requests may have no references. It is refused only if the run is gated.
