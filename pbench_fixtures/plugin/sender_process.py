@@ -5,6 +5,7 @@ With many requests in flight, its threads and pytest would spend their time wait
 
 from __future__ import annotations
 
+import gc
 import pickle
 import sys
 from contextlib import suppress
@@ -53,7 +54,12 @@ class SenderProcess:
 
 
 def _work(channel: Any) -> None:
+    # The client's types are many thousands of objects, which each full collection would visit.
+    gc.disable()
     import pbench_fixtures.backends.api  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
 
     with suppress(EOFError):
         calls, arguments = channel.receive()

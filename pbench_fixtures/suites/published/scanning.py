@@ -33,8 +33,17 @@ class ScannedRow(NamedTuple):
 
 
 def file_lines(path: Path) -> Lines:
-    with path.open("rb", _BUFFER) as file:
-        yield from file
+    """A file's own iterator takes twice as long on lines of this length."""
+    begun: list[memoryview] = []
+    with path.open("rb") as file:
+        while block := file.read(_BUFFER):
+            start, view = 0, memoryview(block)
+            while end := block.find(b"\n", start) + 1:
+                yield b"".join([*begun, view[start:end]])
+                begun, start = [], end
+            begun.append(view[start:])
+    if last := b"".join(begun):
+        yield last
 
 
 def scan(
