@@ -107,7 +107,7 @@ class RequestQueue:
                 self._changed.notify_all()
 
     def wait(self, key: Key) -> Ticket | None:
-        """None if the run ended first, or if the key is not in the queue."""
+        """None if the run ended first, or if the key is not in the queue, or no longer."""
         with self._changed:
             ticket = self._tickets.get(key)
             while ticket and not ticket.settled and not self.has_ended():
@@ -120,7 +120,10 @@ class RequestQueue:
                     self._changed.notify_all()
             # A test that is run again asks again.
             self._tickets.pop(key, None)
-            return ticket if ticket and ticket.settled else None
+            if ticket is None or not ticket.settled:
+                return None
+            # The end of its first run may be reported late, and release the second run's job.
+            return ticket if ticket.answer or ticket.error is not None else None
 
     def release(self, key: Key) -> None:
         """The item's test is over, whether or not it asked."""

@@ -49,6 +49,13 @@ def test_a_single_question_goes_before_a_batch_and_nothing_is_sent_twice(queue_w
     assert (ticket.answer.reply.text, ticket.reused) == ("kept", True)
 
 
+def test_a_job_that_is_released_under_a_waiting_test_is_no_outcome(queue_with):
+    queue = queue_with()
+    queue.submit("w", jobs("a"))
+    threading.Timer(0.05, queue.release, [("s", "a")]).start()
+    assert queue.wait(("s", "a")) is None
+
+
 def test_limits_hold_and_a_worker_may_be_kept_to_its_own_batch(queue_with):
     queue = queue_with(in_all=3, each=2, own_only=True)
     queue.submit("one", jobs("a", "b", "c"), "first")
