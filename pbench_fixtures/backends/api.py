@@ -42,8 +42,10 @@ _RATE_BACKOFF = tenacity.wait_exponential(1.5, max=60, exp_base=3) + tenacity.wa
 _ADAPTATIONS: Mapping[Meaning, str] = {
     "rename cap": "max_tokens sent as max_completion_tokens",
     "drop temperature": "temperature left to the server",
+    "drop logprobs": "asked without log-probabilities",
     "stream": "reply streamed",
 }
+_MAY_MEAN_LOGPROBS = ("drop logprobs", "rejected")
 _TRUST_IT = (
     "If its certificate is from a private authority, set SSL_CERT_FILE to a PEM file that has "
     "that authority's certificate."
@@ -77,7 +79,8 @@ class ApiBackend:
         self._endpoint, self._pace, self._role = endpoint, pace, role
         self._redactor = Redactor(endpoint)
         self._adapted: frozenset[Meaning] = frozenset()
-        self._adaptations = set(_ADAPTATIONS)
+        self._has_logprobs = False
+        self._adaptations = set(_ADAPTATIONS) - {"drop logprobs"}
         if endpoint.api == "responses":
             self._adaptations.remove("rename cap")  # Its cap has only one name.
         url = urlsplit(endpoint.url)
@@ -90,13 +93,25 @@ class ApiBackend:
     def generate(self, request: Request) -> Reply:
         adapted = self._adapted
         while isinstance(outcome := self._post(request, adapted), Failure):
-            if outcome.meaning not in self._adaptations - adapted:
+            if outcome.meaning in self._adaptations - adapted:
+                adapted |= {outcome.meaning}
+            # A server need not say that it is the log-probabilities which it rejects.
+            elif outcome.meaning in _MAY_MEAN_LOGPROBS and self._asks_logprobs(request, adapted):
+                adapted |= {"drop logprobs"}
+            else:
                 raise self._error(self._without_credentials(outcome, request))
-            adapted |= {outcome.meaning}
         # Kept only now that it worked: a 400 can name a field for other reasons.
         self._adapted |= adapted
+        self._has_logprobs |= bool(outcome.logprobs)
+        if self._has_logprobs:  # It refuses them only for some requests, such as those with tools.
+            self._adapted -= {"drop logprobs"}
         changes = tuple(text for change, text in _ADAPTATIONS.items() if change in adapted)
-        return replace(outcome, adapted=changes)
+        logprobs = outcome.logprobs if request.top_logprobs else ()
+        return replace(outcome, adapted=changes, logprobs=logprobs)
+
+    def _asks_logprobs(self, request: Request, adapted: frozenset[Meaning]) -> bool:
+        is_declined = not self._endpoint.extra_body.get("logprobs", True)
+        return bool(request.top_logprobs) and not is_declined and "drop logprobs" not in adapted
 
     def _post(self, request: Request, adapted: frozenset[Meaning]) -> Reply | Failure:
         seconds = self._endpoint.timeout or 300 + request.max_tokens / 10
@@ -124,6 +139,8 @@ class ApiBackend:
         if "stream" in adapted or self._endpoint.extra_body.get("stream"):
             fields |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {"messages": messages, **fields, **request.extra_body}
+        if self._asks_logprobs(request, adapted):
+            body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
         if self._endpoint.api == "responses":
             body = as_responses_body(body)
         return {**body, **self._endpoint.extra_body}

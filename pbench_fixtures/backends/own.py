@@ -15,6 +15,7 @@ from pbench_fixtures.backends.event_loop import EventLoop
 from pbench_fixtures.backends.provider import Caller, Provider
 from pbench_fixtures.core.errors import FatalError, ItemError, UsageError
 from pbench_fixtures.core.imports import import_callable
+from pbench_fixtures.core.logprobs import read_logprobs
 from pbench_fixtures.core.requests import Reply, Request
 from pbench_fixtures.core.settings import ModelSpec
 from pbench_fixtures.core.text import well_formed
@@ -54,12 +55,12 @@ class OwnBackend:
         reply = self._loop.result(self._generate(request))
         if request.task and isinstance(reply, dict | list):
             reply = json.dumps(reply, default=lambda array: array.tolist())
-        return replace(self._checked(reply), seconds=time.monotonic() - started)
+        return replace(self._checked(reply, request), seconds=time.monotonic() - started)
 
     def close(self) -> None:
         self._loop.stop()
 
-    def _checked(self, reply: object) -> Reply:
+    def _checked(self, reply: object, request: Request) -> Reply:
         if isinstance(reply, str):
             return Reply(well_formed(reply), tool_calls=calls_of(reply))
         if isinstance(reply, Reply) and reply.tool_calls:
@@ -71,10 +72,11 @@ class OwnBackend:
             )
         try:
             # A count of tokens may be NumPy's or torch's.
-            plain = replace(reply, text=well_formed(reply.text), tool_calls=())
+            plain = replace(reply, text=well_formed(reply.text), tool_calls=(), logprobs=())
             fields = msgspec.to_builtins(plain, enc_hook=lambda number: number.item())
             checked = msgspec.convert(fields, Reply, strict=False)
-            return replace(checked, tool_calls=read_calls(reply.tool_calls))
+            logprobs = read_logprobs(reply.logprobs if request.top_logprobs else ())
+            return replace(checked, tool_calls=read_calls(reply.tool_calls), logprobs=logprobs)
         except (AttributeError, TypeError, ValueError) as error:
             raise ItemError(
                 f'Backend "{self._name}" answered with a Reply that is not valid ({error}). Its '

@@ -57,6 +57,7 @@ def _reply(response: Any) -> Reply | Failure:
             return Failure(502, f'the response has the status "{status}"')
         case {"output": list(output)} if output or response.get("status"):
             choice = {"message": _message(output), "finish_reason": _finish_reason(response)}
+            choice["logprobs"] = {"content": list(_positions(output))}
             usage = response["usage"] if isinstance(response.get("usage"), dict) else {}
             counts = {in_chat: usage.get(name) for name, in_chat in _USAGE_IN_CHAT.items()}
             return read_completion({**response, "choices": [choice], "usage": counts})
@@ -91,6 +92,15 @@ def _message(output: Iterable[Any]) -> dict[str, Any]:
                 arguments = item.get("arguments", item.get("input"))
                 calls.append({**item, "id": item.get("call_id"), "arguments": arguments})
     return {"content": content, "refusal": refusal, "reasoning": reasoning, "tool_calls": calls}
+
+
+def _positions(output: Iterable[Any]) -> Iterator[object]:
+    for item in output:
+        match item:
+            case {"type": "message", "content": list(parts)}:
+                for part in parts:
+                    if isinstance(part, dict) and isinstance(part.get("logprobs"), list):
+                        yield from part["logprobs"]
 
 
 def _texts(parts: object, kind: str, field: str = "text") -> Iterator[str]:

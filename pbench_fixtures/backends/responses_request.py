@@ -22,7 +22,6 @@ _ONLY_IN_CHAT: Mapping[str, object] = {
     "function_call": None,
     "functions": [],
     "logit_bias": {},
-    "logprobs": False,
     "modalities": ["text"],
     "n": 1,
     "prediction": None,
@@ -61,6 +60,8 @@ def as_responses_body(chat_body: Mapping[str, Any]) -> dict[str, Any]:
             body[name] = _tool_choice(value)
         elif name == "response_format":
             body.setdefault("text", {})["format"] = _format(value)
+        elif name == "logprobs":
+            body |= {"include": ["message.output_text.logprobs"]} if value else {}
         elif name == "verbosity":
             body.setdefault("text", {})["verbosity"] = value
         elif name == "reasoning_effort":

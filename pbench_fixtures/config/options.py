@@ -209,7 +209,7 @@ _THE_VERDICT = (
     Option(
         "gate",
         "MODE",
-        "`regression`, `certify`, `items` or `off`",
+        "`regression`, `certify`, `items`, `same` or `off`",
         default="`regression`",
         see="gate.md#modes",
     ),
@@ -232,13 +232,25 @@ _THE_VERDICT = (
     Option("alpha", "P", "The run's false-alarm rate", default="0.05", read=_number(0.0001, 0.5)),
     Option("tolerance", "POINTS", "The drop to accept", default="0", read=_number(0, 100)),
     Option(
+        "max_drift",
+        "NATS",
+        "The drift to accept under `same`",
+        default="0.01",
+        read=_number(0.00001, 10),
+        see="drift.md",
+    ),
+    Option(
         "max_error_rate",
         "SHARE",
         "The share of the run's items that may end in an error",
         default="0",
         read=_number(0, 1),
     ),
-    _switch("stop_early", "Stop as soon as a regression is proven. No effect when recording"),
+    _switch(
+        "stop_early",
+        "Stop as soon as a regression or a change is proven, or every row is certified. No effect "
+        "when recording",
+    ),
 )
 _RUNNING = (
     Option(

@@ -28,11 +28,12 @@ def gate_rules(options: OptionValues, defaults: GateRules) -> GateRules:
 
 
 def _looser(rules: GateRules, than: GateRules) -> dict[str, bool]:
-    was_strict = than.mode in ("certify", "items")
+    was_strict = than.mode in ("certify", "items", "same")
     return {
         "gate": rules.mode != than.mode and (rules.mode == "off" or was_strict),
         "alpha": rules.alpha < than.alpha,
         "tolerance": rules.tolerance > than.tolerance,
+        "max_drift": rules.max_drift > than.max_drift,
         "max_error_rate": rules.max_error_rate > than.max_error_rate,
         "gate_by": not set(than.gate_by) <= set(rules.gate_by),
         "require": not set(than.require) <= set(rules.require),

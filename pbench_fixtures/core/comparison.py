@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.drift import SuiteDrift
 from pbench_fixtures.core.findings import Finding
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 
-RunVerdict: TypeAlias = Literal["passed", "regressed", "no verdict", "not gated"]
+RunVerdict: TypeAlias = Literal["passed", "regressed", "changed", "no verdict", "not gated"]
+FAILURES: tuple[RunVerdict, ...] = ("regressed", "changed", "no verdict")
+"""A run's verdict is the first of these that one of its gates has."""
 RUN_GATE, MISSES_GATE = "run", "misses"
 
 
@@ -97,6 +100,8 @@ class SuiteComparison:
     standing: Standing | None = None
     fields: tuple[RowSummary, ...] = ()
     """Those of the `json` metric, with the largest drop first."""
+    drift: SuiteDrift | None = None
+    """Under the gate `same`, if any request could be compared."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,7 @@ class Usage:
     other_finish_reasons: Mapping[str, int] = field(default_factory=dict)
     """How many replies ended for each reason that pbench does not know."""
     extra_calls: int = 0
-    """Those made to settle large drops. They count in the tokens and the cost."""
+    """Those made to settle large drops and to measure noise. They count in the tokens and the cost."""
 
 
 @dataclass(frozen=True)
@@ -148,6 +153,6 @@ class Comparison:
     @property
     def passed(self) -> bool | None:
         """Whether the exit code is 0. None for a sound shard, which must be merged first."""
-        if self.verdict in ("regressed", "no verdict"):
+        if self.verdict in FAILURES:
             return False
         return None if self.run.shard else True

@@ -70,9 +70,14 @@ class Redactor:
     def reply(self, reply: Reply, item_texts: Iterable[str] = ()) -> Reply:
         """What the item itself says is no secret, and its score may depend on it."""
         public = list(item_texts) if self._in_replies else []
+        text = self._scored_text(reply.text, public)
+        # Tokens would spell out what was hidden. They also cover thinking, which the text lacks.
+        spelled = "".join(token.text for token in reply.logprobs)
+        is_spelled = any(secret[:_TELLING_LENGTH] in spelled for secret in self._in_replies)
         return replace(
             reply,
-            text=self._scored_text(reply.text, public),
+            text=text,
+            logprobs=() if is_spelled or text != reply.text else reply.logprobs,
             tool_calls=self._calls(reply.tool_calls, public),
             finish_reason=one_line(self.message(reply.finish_reason)),
             served_model=one_line(self.message(reply.served_model)),

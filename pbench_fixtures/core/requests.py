@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 from pbench_fixtures.core.conversations import parts_of
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Media
+from pbench_fixtures.core.logprobs import Token
 from pbench_fixtures.core.tool_calls import ToolCall, with_calls
 
 Finish: TypeAlias = Literal["stop", "truncated", "refused"]
@@ -74,6 +75,8 @@ class Request:
     conversation: tuple[Message, ...] = field(default=(), hash=False)
     """The user's own messages. `system` and `parts` then have their content, without the roles."""
     image_detail: str | None = None
+    top_logprobs: int = 0
+    """How many of the likeliest tokens `Reply.logprobs` should list. 0 if it is not wanted."""
 
     @property
     def text(self) -> str:
@@ -157,6 +160,8 @@ class Reply:
     served_model: str = ""
     """The name of the model that answered, as the server gives it."""
     system_fingerprint: str = ""
+    logprobs: tuple[Token, ...] = field(default=(), hash=False, repr=False)
+    """Its first tokens. A user's backend gives them in the form of Chat Completions."""
 
     @property
     def whole(self) -> str:

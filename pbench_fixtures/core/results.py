@@ -12,7 +12,7 @@ from pbench_fixtures.core.items import Key, Rubric
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
 from pbench_fixtures.core.tool_calls import ToolCall
 
-GateMode: TypeAlias = Literal["regression", "certify", "items", "off"]
+GateMode: TypeAlias = Literal["regression", "certify", "items", "same", "off"]
 JudgeMode: TypeAlias = Literal["rule", "reader", "llm", "hybrid"]
 LOGGED = "logged by "
 """How the `judge` starts where another harness gave the scores."""
@@ -113,8 +113,23 @@ class Turn:
 
 
 @dataclass(frozen=True, slots=True)
+class Distance:
+    """How far apart two replies to one request are. None is what could not be measured."""
+
+    nats: float | None
+    """The drift of their next-token probabilities."""
+    text: float
+    """From 0 to 1, for a difference in their words that those probabilities do not explain."""
+    prompt_tokens: float | None
+    """1 if the server counted the request as another number of tokens, and otherwise 0."""
+
+
+@dataclass(frozen=True, slots=True)
 class Reask:
-    """One more try at an item, made to settle a large drop. It is no part of the item's score."""
+    """One more try at an item, to settle a large drop or to tell drift from noise.
+
+    It is no part of the item's score.
+    """
 
     score: float | None = None
     """None if the item could not be asked, or got no score."""
@@ -173,6 +188,13 @@ class Result:
     """What a task's metric scored, where that was not the reply."""
     reasks: tuple[Reask, ...] = ()
     conversation: tuple[ShownMessage, ...] = ()
+    noise: Distance | None = None
+    """Under the gate `same`: how far a second reply of the same endpoint was from the first."""
+
+    @property
+    def is_answered(self) -> bool:
+        """Whether it has a reply that counts, with or without references to score it by."""
+        return self.score is not None or (self.reply is not None and self.error is None)
 
     @property
     def each_repeat(self) -> tuple[Result, ...]:
@@ -291,6 +313,8 @@ class GateRules:
     """The slices whose values are gated as categories are."""
     require: tuple[str, ...] = ()
     """Each as `Requirement.parse` takes it."""
+    max_drift: float = 0.01
+    """In nats."""
     loosened: dict[str, str] = field(default_factory=dict, compare=False)
     """The variables in the environment that made these rules easier to pass, with their values."""
 
@@ -302,11 +326,12 @@ class GateRules:
 
 @dataclass(frozen=True)
 class Proof:
-    """A regression that the sequential test proved before the run was over."""
+    """What was shown of a row before the run was over, and so ended it."""
 
     suite: str
     category: str
-    p: float
+    p: float | None = None
+    shows: Literal["regressed", "changed", "certified"] = "regressed"
 
 
 @dataclass(frozen=True)
@@ -337,6 +362,16 @@ class Run:
     seconds: float = 0.0
     not_run: tuple[str, ...] = ()
     """The baseline's other suites."""
+
+    @property
+    def stopped_as(self) -> str | None:
+        """What ended it early: "regressed", "changed" or "certified"."""
+        return self.proofs[0].shows if self.proofs else None
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether it ended red before its last item. What it did not reach is then no news."""
+        return bool(self.faults) or self.stopped_as in ("regressed", "changed")
 
     @property
     def retry(self) -> str:

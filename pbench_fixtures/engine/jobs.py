@@ -12,6 +12,7 @@ from pbench_fixtures.core.conversations import Conversation
 from pbench_fixtures.core.digests import digest
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import BytesSource, Item, Key, Media, Suite
+from pbench_fixtures.core.logprobs import TOP_TOKENS
 from pbench_fixtures.core.requests import TaskInput, repeat_id
 from pbench_fixtures.core.settings import MediaSettings, Settings
 
@@ -41,6 +42,7 @@ class Ask:
     """Whether the backend wants a conversation's pictures as `Picture` too."""
     chosen: frozenset[str] = frozenset()
     """The settings that the user set. Only those are applied to a conversation that has its own."""
+    top_logprobs: int = 0
 
     @classmethod
     def of(cls, suite: Suite, settings: Settings) -> Ask:
@@ -72,6 +74,7 @@ class Ask:
             fetches_urls=settings.fetch_urls,
             decodes=provider.runs_on != "server",
             chosen=frozenset(name for name, value in choices.items() if value is not None),
+            top_logprobs=TOP_TOKENS if settings.rules.mode == "same" else 0,
         )
 
     def draws_pdf(self, media: Iterable[Media]) -> bool:
@@ -153,6 +156,7 @@ def _ask_key(ask: Ask) -> str:
         f"temperature={ask.temperature}, system={ask.system!r}, prompt={ask.prompt!r}, "
         f"no_media={ask.no_media}, media_last={ask.media_last}){ask.extra_body}"
         + (f" detail={ask.image_detail}" if ask.image_detail else "")
+        + (f" top_logprobs={ask.top_logprobs}" if ask.top_logprobs else "")
     )
 
 

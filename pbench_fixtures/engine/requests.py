@@ -32,6 +32,7 @@ def build_request(job: Job, preparer: Preparer) -> tuple[Request, int]:
         task=replace(job.task, video=video) if job.task else None,
         extra_body=json.loads(job.ask.extra_body or "{}"),
         image_detail=job.ask.image_detail,
+        top_logprobs=job.ask.top_logprobs,
     )
     return request, max((max(each.size) for each in prepared), default=0)
 
@@ -54,6 +55,7 @@ def _of_conversation(job: Job, written: Conversation, preparer: Preparer) -> tup
         id=job.id,
         extra_body=json.loads(job.ask.extra_body or "{}") | written.fields,
         conversation=messages,
+        top_logprobs=job.ask.top_logprobs,
     )
     return request, 0
 

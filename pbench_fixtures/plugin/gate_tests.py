@@ -15,6 +15,7 @@ _Phase = Literal["setup", "call", "teardown"]
 _SHOWN_AS: dict[RunVerdict, tuple[_Phase, Literal["passed", "failed", "skipped"]]] = {
     "passed": ("call", "passed"),
     "regressed": ("call", "failed"),
+    "changed": ("call", "failed"),
     "no verdict": ("setup", "failed"),
     "not gated": ("setup", "skipped"),
 }

@@ -14,7 +14,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.plugin import flags
 
-RULES = ("gate", "alpha", "tolerance", "max_error_rate", "gate_by", "require")
+RULES = ("gate", "alpha", "tolerance", "max_drift", "max_error_rate", "gate_by", "require")
 
 # This package is imported already, and pytest would warn that it cannot rewrite its asserts.
 _ALWAYS = ("-p", "pbench_fixtures.plugin", "--assert=plain")

@@ -29,7 +29,7 @@ MOST_BYTES = 60_000
 _MOST_ROWS = 40
 _MOST_LINES = 12
 _MOST_LOST = 10
-_MARKS = {"regressed": "❌", "passed": "✅", "no verdict": "⚠️", "not gated": "⚪"}
+_MARKS = {"regressed": "❌", "changed": "❌", "passed": "✅", "no verdict": "⚠️", "not gated": "⚪"}
 _FOLDED = "<details><summary>Every category</summary>\n\n{}\n\n</details>"
 _FOOTER = "`report.html`, among the run's artifacts, has the items with their pictures and replies."
 

@@ -20,6 +20,7 @@ Line: TypeAlias = tuple[str, Style]
 _COLOURS: dict[RunVerdict, Style] = {
     "passed": "green",
     "regressed": "red",
+    "changed": "red",
     "no verdict": "yellow",
     "not gated": "bold",
 }
