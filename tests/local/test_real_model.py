@@ -8,7 +8,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from pbench_fixtures.backends.local import resolve
 from pbench_fixtures.core.requests import Picture, Request
-from tests.local.plain import plain_reply, summary
+from tests.local.plain import assert_plain_logprobs, plain_reply, summary
 
 MODEL = "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"
 
@@ -35,10 +35,10 @@ def real_folder(tmp_path):
 def test_mixed_batch_equals_plain_generate_one_at_a_time(backend, real_folder):
     red, blue = disc("red"), disc("blue")
     requests = [
-        Request((red, "What colour is the circle? Answer with one word."), 8),
+        Request((red, "What colour is the circle? Answer with one word."), 8, top_logprobs=5),
         Request((red, "Describe the image in detail."), 6),
         Request(("First:", red, "Second:", blue, "What colour is the second circle?"), 12),
-        Request(("What is the capital of France?",), 12, system="Be brief."),
+        Request(("What is the capital of France?",), 12, system="Be brief.", top_logprobs=5),
     ]
     network = AutoModelForImageTextToText.from_pretrained(real_folder, dtype="float32")
     processor = AutoProcessor.from_pretrained(real_folder, do_image_splitting=False)
@@ -51,3 +51,7 @@ def test_mixed_batch_equals_plain_generate_one_at_a_time(backend, real_folder):
     assert "red" in replies[0].text.lower()
     assert [reply.finish for reply in replies[:2]] == ["stop", "truncated"]
     assert "Paris" in replies[3].text
+    for index in (0, 3):
+        assert_plain_logprobs(network, processor, requests[index], replies[index])
+    spelled = [token.text for token in replies[0].logprobs]
+    assert "".join(spelled) == f" {replies[0].text}<end_of_utterance>"

@@ -11,17 +11,21 @@ from transformers import Cache
 from transformers.cache_utils import DynamicLayer
 
 from pbench_fixtures.backends.local.ending import Ending
+from pbench_fixtures.backends.local.likeliest import Likeliest
 from pbench_fixtures.backends.local.prefill import Row
 
 _ROOM = 64
 
 
-def decode(network: Any, rows: Sequence[Row], ending: Ending) -> list[list[int]]:
+def decode(
+    network: Any, rows: Sequence[Row], ending: Ending, likeliest: Sequence[Likeliest]
+) -> list[list[int]]:
     """Each row's new tokens, up to its end or its cap. Uses up the rows' attention."""
     replies: list[list[int]] = [[] for _ in rows]
 
     def goes_on(index: int, logits: torch.Tensor) -> bool:
         row, reply = rows[index], replies[index]
+        likeliest[index].note(logits)
         reply.append(_choose(row, reply, logits))
         return not ending.reached(reply) and len(reply) < row.cap
 

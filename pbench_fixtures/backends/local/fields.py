@@ -25,11 +25,13 @@ _HONOURED_VALUES: dict[str, list[object]] = {
     "frequency_penalty": [0],
     "presence_penalty": [0],
     "logit_bias": [{}],
-    "logprobs": [False],
     "stop": [[]],
 }
-# They are for a provider's records, and change no reply.
-_BOOKKEEPING = ("user", "metadata", "service_tier", "prompt_cache_key", "safety_identifier")
+# They are for a provider's or a caller's records, and change no reply.
+_BOOKKEEPING = (
+    *("user", "metadata", "service_tier", "prompt_cache_key", "safety_identifier"),
+    *("logprobs", "top_logprobs"),
+)
 
 
 def check_fields(fields: Mapping[str, Any], temperature: float | None) -> None:

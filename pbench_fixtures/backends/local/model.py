@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from pbench_fixtures.backends.local import calls
 from pbench_fixtures.backends.local.decode import decode
 from pbench_fixtures.backends.local.ending import Ending
 from pbench_fixtures.backends.local.fields import sampling_of, tools_of
+from pbench_fixtures.backends.local.likeliest import Likeliest, Speller
 from pbench_fixtures.backends.local.packing import pack_linear_layers
 from pbench_fixtures.backends.local.padded import generate_padded
 from pbench_fixtures.backends.local.prefill import Prefiller, Row, can_share
@@ -47,6 +49,7 @@ class Generated(NamedTuple):
     tokens: list[int]
     size_seen: tuple[int, int] | None
     """The width and height to which the processor resized the last image, if it tells."""
+    likeliest: Likeliest
 
 
 class Model:
@@ -54,6 +57,7 @@ class Model:
         self._network = network
         self._prompter = prompter
         self._ending = Ending(network.generation_config, prompter.tokenizer)
+        self._speller = Speller(prompter.tokenizer)
         for name in _UNUSED_SETTINGS:
             setattr(network.generation_config, name, None)
         text_config = network.config.get_text_config(decoder=True)
@@ -88,10 +92,12 @@ class Model:
                 ) from error
             raise
         seconds = (time.perf_counter() - started) / len(requests)
-        return [
-            self._reply(request, prompt, tokens, seconds, size_seen)
-            for request, (prompt, tokens, size_seen) in zip(requests, generated, strict=True)
-        ]
+        replies = []
+        for request, each in zip(requests, generated, strict=True):
+            reply = self._reply(request, each.prompt, each.tokens, seconds, each.size_seen)
+            logprobs = self._speller.logprobs(each.tokens[: reply.output_tokens], each.likeliest)
+            replies.append(replace(reply, logprobs=logprobs))
+        return replies
 
     def _generate_sharing(
         self, prefiller: Prefiller, requests: Sequence[Request]
@@ -108,11 +114,15 @@ class Model:
             media = pictures and (pictures, self._rope.passed(len(prompts[index])))
             return prefiller.read(encoded.pop(index), media, caps[index], decoding)
 
+        likeliest = [Likeliest(request.top_logprobs) for request in requests]
         replies: dict[int, list[int]] = {}
         for batch in self._rope.batches([len(prompt) for prompt in prompts], caps):
             rows = [read(index) for index in batch]
-            replies.update(zip(batch, decode(self._network, rows, self._ending), strict=True))
-        return [Generated(prompts[i], replies[i], sizes[i]) for i in range(len(requests))]
+            written = decode(self._network, rows, self._ending, [likeliest[i] for i in batch])
+            replies.update(zip(batch, written, strict=True))
+        return [
+            Generated(prompts[i], replies[i], sizes[i], likeliest[i]) for i in range(len(requests))
+        ]
 
     def _generate_padded(self, requests: Sequence[Request]) -> list[Generated]:
         def kind(request: Request) -> object:
@@ -136,8 +146,9 @@ class Model:
                 apart.update(zip(batch, self._one_kind([requests[i] for i in batch]), strict=True))
             return [apart[index] for index in range(len(requests))]
         decoding = self._decoding(requests[0])
-        replies = generate_padded(self._network, inputs, caps, self._ending, decoding)
-        return list(map(Generated, prompts, replies, self._sizes_seen(requests, inputs)))
+        likeliest = [Likeliest(request.top_logprobs) for request in requests]
+        replies = generate_padded(self._network, inputs, caps, self._ending, decoding, likeliest)
+        return list(map(Generated, prompts, replies, self._sizes_seen(requests, inputs), likeliest))
 
     def _sizes_seen(
         self, requests: Sequence[Request], inputs: dict[str, Any]

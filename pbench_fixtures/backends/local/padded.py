@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from transformers import StoppingCriteria, StoppingCriteriaList
 
 from pbench_fixtures.backends.local.ending import Ending
+from pbench_fixtures.backends.local.likeliest import Likeliest
 
 
 def generate_padded(
@@ -17,6 +18,7 @@ def generate_padded(
     caps: Sequence[int],
     ending: Ending,
     decoding: dict[str, Any],
+    likeliest: Sequence[Likeliest],
 ) -> list[list[int]]:
     """Each row's new tokens, up to its cap. Padding may follow its end."""
     if network.config.is_encoder_decoder:
@@ -28,6 +30,8 @@ def generate_padded(
             # A repetition penalty sees through the mask, and the padding is often the end token.
             # So pad with a token that the row has anyway.
             inputs = inputs | {"input_ids": ids.where(inputs["attention_mask"] == 1, ids[:, -1:])}
+    if any(row.count for row in likeliest):
+        decoding = decoding | {"custom_generate": _noting(likeliest)}
     rows = network.generate(
         **inputs,
         **decoding,
@@ -35,6 +39,25 @@ def generate_padded(
         stopping_criteria=StoppingCriteriaList([_Finished(start, caps, ending)]),
     )
     return [row[start : start + cap] for row, cap in zip(rows.tolist(), caps, strict=True)]
+
+
+def _noting(likeliest: Sequence[Likeliest]) -> Callable[..., Any]:
+    """The usual loop of `generate`, with the raw logits of each step noted.
+
+    A processor that is passed to `generate` runs after the penalties, and `output_logits` would
+    hold the whole vocabulary for every step.
+    """
+
+    def note(input_ids: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+        for row, its_logits in zip(likeliest, logits, strict=True):
+            row.note(its_logits)
+        return logits
+
+    def loop(model: Any, input_ids: torch.Tensor, logits_processor: Any, **arguments: Any) -> Any:
+        logits_processor.insert(0, note)
+        return model._sample(input_ids, logits_processor=logits_processor, **arguments)
+
+    return loop
 
 
 class _Finished(StoppingCriteria):
