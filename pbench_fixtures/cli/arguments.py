@@ -56,7 +56,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("runs:compare", "gate runs, baselines or logs against another").add_argument
     add("old", metavar="OLD", help="a run, a baseline, or another harness's per-item log")
     add("new", metavar="NEW", nargs="+", help="the same, once for each candidate")
-    for name in ("gate", "alpha", "tolerance", "max_error_rate"):
+    for name in ("gate", "alpha", "tolerance", "max_drift", "max_error_rate"):
         add(BY_NAME[name].flag, metavar=BY_NAME[name].metavar, help="as for pytest")
     for name in ("gate_by", "require"):
         add(

@@ -17,7 +17,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules
 from pbench_fixtures.gate.compare import compare as gate
 from pbench_fixtures.gate.ranking import rank
-from pbench_fixtures.offline import acceptance, drift, output, shards, sizing, sources
+from pbench_fixtures.offline import acceptance, output, shards, sizing, sources, trends
 from pbench_fixtures.offline.corrections import corrected
 from pbench_fixtures.offline.logs.directions import refuse_unknown_names
 from pbench_fixtures.offline.logs.rows import LogOptions
@@ -92,7 +92,7 @@ def history(args: Namespace) -> None:
         found = read_history(folder)
         if not found.files:
             raise UsageError("\n".join([f"{folder}: no baseline can be read.", *found.notes]))
-        show(drift.trends(folder.name, found))
+        show(trends.trends(folder.name, found))
         show((note, "yellow") for note in found.notes)
 
 

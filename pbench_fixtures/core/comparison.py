@@ -103,6 +103,11 @@ class SuiteComparison:
     drift: SuiteDrift | None = None
     """Under the gate `same`, if any request could be compared."""
 
+    @property
+    def compared(self) -> int:
+        """How many items were set against the baseline, by their scores or by their replies."""
+        return max(len(self.before), self.drift.overall.n if self.drift else 0)
+
 
 @dataclass(frozen=True)
 class Gate:
@@ -139,7 +144,7 @@ class Usage:
     other_finish_reasons: Mapping[str, int] = field(default_factory=dict)
     """How many replies ended for each reason that pbench does not know."""
     extra_calls: int = 0
-    """Those made to settle large drops and to measure noise. They count in the tokens and the cost."""
+    """Those made by asking items again. They count in the tokens and the cost."""
 
 
 @dataclass(frozen=True)

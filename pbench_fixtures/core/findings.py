@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.drift import Moved, RowDrift
 from pbench_fixtures.core.requirements import Requirement
 from pbench_fixtures.core.results import Result
 
@@ -99,6 +100,15 @@ class NoDrop:
 
 
 @dataclass(frozen=True)
+class Drifted:
+    """How far a row's replies moved, whether or not that is a change."""
+
+    suite: str
+    row: RowDrift
+    moved: tuple[Moved, ...]
+
+
+@dataclass(frozen=True)
 class Measured:
     """The value of a rule of --pb-require."""
 
@@ -125,5 +135,5 @@ class Unmeasured:
 
 
 RunFinding: TypeAlias = Fault | FailedItems | NothingRight | NoBaseline | Unusable
-RowFinding: TypeAlias = Shortfall | Fell | InDoubt | Uncertified | NoDrop
+RowFinding: TypeAlias = Shortfall | Fell | InDoubt | Uncertified | NoDrop | Drifted
 Finding: TypeAlias = Condition | RunFinding | RowFinding | Measured | Unmeasured

@@ -13,6 +13,7 @@ from pbench_fixtures.core.requests import Coordinates, Finish, Reply
 from pbench_fixtures.core.tool_calls import ToolCall
 
 GateMode: TypeAlias = Literal["regression", "certify", "items", "same", "off"]
+Proven: TypeAlias = Literal["regressed", "changed", "certified"]
 JudgeMode: TypeAlias = Literal["rule", "reader", "llm", "hybrid"]
 LOGGED = "logged by "
 """How the `judge` starts where another harness gave the scores."""
@@ -286,6 +287,12 @@ class SuiteRun:
         return len(self.results) + len(self.skipped) < self.planned
 
     @property
+    def is_unlabelled(self) -> bool:
+        """Whether it has replies, and no references to score any of them by."""
+        answered = [result for result in self.results if result.is_answered]
+        return bool(answered) and all(result.score is None for result in answered)
+
+    @property
     def is_logged(self) -> bool:
         return self.judge.startswith(LOGGED)
 
@@ -331,7 +338,7 @@ class Proof:
     suite: str
     category: str
     p: float | None = None
-    shows: Literal["regressed", "changed", "certified"] = "regressed"
+    shows: Proven = "regressed"
 
 
 @dataclass(frozen=True)
@@ -364,8 +371,8 @@ class Run:
     """The baseline's other suites."""
 
     @property
-    def stopped_as(self) -> str | None:
-        """What ended it early: "regressed", "changed" or "certified"."""
+    def stopped_as(self) -> Proven | None:
+        """What ended it early, if anything did."""
         return self.proofs[0].shows if self.proofs else None
 
     @property

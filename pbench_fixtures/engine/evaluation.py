@@ -21,6 +21,7 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine import resumption
 from pbench_fixtures.engine.annotations import blind_score, difficulty
 from pbench_fixtures.engine.baselines import kept_verdicts, read_baselines, with_baselines_items
+from pbench_fixtures.engine.early_stop import Watch, watches
 from pbench_fixtures.engine.interfaces import Briefing, Jobs, Share
 from pbench_fixtures.engine.jobs import Ask, Job
 from pbench_fixtures.engine.model import address
@@ -35,12 +36,9 @@ from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.engine.sender import Sender
-from pbench_fixtures.gate.pairing import pair
-from pbench_fixtures.gate.readings import against_stored_score
 from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result, checked
 from pbench_fixtures.scoring.metrics.units import with_coordinates
-from pbench_fixtures.stats.sequential import SequentialTest
 from pbench_fixtures.store.journal import Journal
 
 THIS_MACHINE = ""
@@ -94,7 +92,7 @@ class Evaluation:
         self._attempt: str | None = None
         self._address = ""
         self._unasked: dict[str, list[tuple[Key, int]]] = {}
-        self._sequential: SequentialTest | None = None
+        self._watches: Sequence[Watch] = ()
         self._sender: _Joinable | None = None
         self.selection: Selection | None = None
         """None until the tests begin."""
@@ -117,8 +115,9 @@ class Evaluation:
                 repeats = range(self.settings.repeats)
                 self.ask_ahead([(key, repeat) for key in selection.items for repeat in repeats])
                 if self.settings.rules.stop_early and self.is_gated:
-                    planned = [self.items[key] for key in selection.items]
-                    self._sequential = SequentialTest(planned, self.settings.rules)
+                    self._watches = watches(
+                        self.items, selection, self.baselines, self.scoreboard, self.settings.rules
+                    )
                 if self._model.is_called:
                     self._begin_attempt()
         recorded_with = {name: baseline.settings for name, baseline in self.baselines.items()}
@@ -223,9 +222,8 @@ class Evaluation:
         """A test is over. `scored` is None if it was skipped, or failed outside its checks."""
         if scored or not self.queue.has_ended():
             self.scoreboard.add(key, repeat, scored, dropped=dropped)
-        is_watched = key in self.items and self.scoreboard.is_settled(key)
-        if self._sequential and is_watched and not self.proofs:
-            self.proofs = self._sequential.add(*key, self._surest_difference(key))
+        if self._watches and self.scoreboard.is_settled(key) and not self.queue.has_ended():
+            self.proofs = next(filter(None, (watch.add(key) for watch in self._watches)), ())
             if self.proofs:
                 self.queue.end()
         self.release(key, repeat)
@@ -253,14 +251,6 @@ class Evaluation:
         """A model in Python runs where its fixtures do, and a remote worker has its own network."""
         return SERIAL in self._machines or (self.on_one_machine and self._model.runs_on == "server")
 
-    def _surest_difference(self, key: Key) -> float | None:
-        """An item's change, counting only a loss that does not depend on how it is scored."""
-        result = self.scoreboard.results.get(key)
-        found = result and pair(self.scoreboard.before.get(key), result)
-        if not found:
-            return None
-        return max(found.shown_difference, against_stored_score(found).shown_difference)
-
     def _limits(self) -> Limits:
         most = self.settings.concurrency
         if self._model.runs_on == "device":
@@ -275,13 +265,19 @@ class Evaluation:
     def _begin_attempt(self) -> None:
         """A URL and a name do not identify a checkpoint, so their replies stay with one attempt."""
         settings = self.settings
-        # The weights that were identified here may not be those in another machine's folder.
-        if settings.revision or (self._model.identity and self.on_one_machine):
+        if self._reuses_by_checkpoint:
             resumption.supersede(self._journal, settings)
         else:
             suites = sorted(self.plan.suites)
             run = digest(address(self._model, None), suites, settings.shard, settings.no_media)
             self._attempt, self.resumed = resumption.attempt(self._journal, settings, run)
+
+    @property
+    def _reuses_by_checkpoint(self) -> bool:
+        if self.settings.rules.mode == "same":
+            return False  # It asks what the same weights reply now, on today's server and kernels.
+        # The weights that were identified here may not be those in another machine's folder.
+        return bool(self.settings.revision or (self._model.identity and self.on_one_machine))
 
     def _judge_ahead(self, key: Key, reply: Reply) -> None:
         item, old = self.items.get(key), self._stored.get(key)

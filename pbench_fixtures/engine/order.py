@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import chain, zip_longest
 
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.core.items import Item
+from pbench_fixtures.core.items import Item, Key
 
 
 def round_robin(items: Iterable[Item]) -> list[Item]:
@@ -18,11 +18,30 @@ def round_robin(items: Iterable[Item]) -> list[Item]:
     by_media: defaultdict[object, list[Item]] = defaultdict(list)
     for item in items:
         by_media[tuple(media.digest for media in item.media) or item.key].append(item)
+    return _in_turns(chain.from_iterable(by_media.values()))
+
+
+def for_certifying(items: Iterable[Item], needed: Container[Key]) -> list[Item]:
+    """The `needed` items, and then the others as the early test of each category will use them."""
+    return sorted(_in_turns(shuffled(items)), key=lambda item: item.key not in needed)
+
+
+def shuffled(items: Iterable[Item]) -> list[Item]:
+    """In an order that is the same in every run, and has nothing to do with what they ask."""
+    return sorted(items, key=lambda item: digest("shuffled", item.id))
+
+
+def grouped(items: Iterable[Item]) -> list[list[Item]]:
+    """In the order of each group's first item."""
     groups: defaultdict[tuple[str, str], list[Item]] = defaultdict(list)
-    for item in chain.from_iterable(by_media.values()):
+    for item in items:
         groups[item.suite, item.group].append(item)
+    return list(groups.values())
+
+
+def _in_turns(items: Iterable[Item]) -> list[Item]:
     queues: defaultdict[tuple[str, str], list[list[Item]]] = defaultdict(list)
-    for members in groups.values():
+    for members in grouped(items):
         queues[members[0].suite, members[0].category].append(members)
     turns = zip_longest(*(queues[key] for key in sorted(queues)), fillvalue=[])
     return list(chain.from_iterable(chain.from_iterable(turns)))

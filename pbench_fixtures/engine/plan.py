@@ -16,8 +16,9 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.annotations import slice_fields
 from pbench_fixtures.engine.groups import with_groups
 from pbench_fixtures.engine.jobs import PROMPT_VERSION, Ask
-from pbench_fixtures.engine.order import round_robin, take_shard
+from pbench_fixtures.engine.order import for_certifying, round_robin, take_shard
 from pbench_fixtures.gate.pairing import refuse_unknown_fields
+from pbench_fixtures.gate.requirements import must_be_run
 from pbench_fixtures.scoring.judge import SET_A_JUDGE
 from pbench_fixtures.scoring.metrics.boxes import has_box
 from pbench_fixtures.store.baselines import refuse_blind
@@ -82,6 +83,8 @@ def make_plan(settings: Settings) -> Plan:
     items = round_robin(item for suite in suites.values() for item in suite.items)
     if not settings.rules.stop_early:
         items.sort(key=lambda item: list(suites).index(item.suite))
+    elif settings.rules.mode == "certify":
+        items = for_certifying(items, must_be_run(items, settings.rules))
     return Plan(suites, tuple(take_shard(items, *settings.shard) if settings.shard else items))
 
 
@@ -192,12 +195,16 @@ def _check(suite: Suite, settings: Settings) -> None:
     if sends_media(settings) and _has_video(suite.items) and not find_spec("av"):
         raise missing_extra("video", f"Suite {suite.name}")
     unlabelled = next((item for item in suite.items if not item.labelled), None)
-    if settings.rules.mode != "off" and unlabelled and unlabelled.conversation:
+    needs_scores = settings.rules.mode not in ("off", "same")
+    if needs_scores and unlabelled and unlabelled.conversation:
+        add = 'To score it, end it with the assistant\'s turn or give it "must_right". '
         raise UsageError(
-            f"{suite.name}, item {unlabelled.id}: has nothing to check, so it cannot be gated. End "
-            'it with the assistant\'s turn, give it "must_right", or run it with --pb-gate=off.'
+            f"{suite.name}, item {unlabelled.id}: has nothing to check, so it cannot be gated on "
+            "scores. To ask whether the model is still the same, which needs no references, record "
+            f"and run with --pb-gate=same. {'' if suite.builtin else add}"
+            "To collect the replies alone, use --pb-gate=off."
         )
-    if settings.rules.mode != "off" and unlabelled:
+    if needs_scores and unlabelled:
         raise UsageError(
             f"{suite.name}: this split has no answers, so it cannot be gated. "
             "Run it with --pb-gate=off, and then pbench export."

@@ -1,15 +1,16 @@
-"""Plans the extra calls that settle a large drop, and records what they found."""
+"""Plans the extra calls that tell a large drop, or drift, from noise. Records what they found."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
 from pbench_fixtures.core.items import Key
-from pbench_fixtures.core.results import Reask, Result
+from pbench_fixtures.core.results import Reask, Result, SuiteRun
 from pbench_fixtures.engine.evaluation import Evaluation
 from pbench_fixtures.engine.suite_runs import compared_baselines, suite_runs
+from pbench_fixtures.gate.drift.reasking import reasks_for_drift
 from pbench_fixtures.gate.pairing import pair_suite
 from pbench_fixtures.gate.reasking import reasks_wanted
 from pbench_fixtures.scoring.rescoring import asked_alike
@@ -25,7 +26,7 @@ class Reasker:
     def next_tries(self) -> list[Try]:
         """The next stage's tries, which may now be asked ahead. Empty when all is settled."""
         evaluation, settings = self._evaluation, self._evaluation.settings
-        if not evaluation.is_gated or settings.shard or evaluation.queue.has_ended():
+        if evaluation.queue.has_ended() or not (self._settles_drops or self._measures_drift):
             return []
         tries = [
             (key, settings.repeats + number)
@@ -49,6 +50,37 @@ class Reasker:
             return {}  # The run has no verdict, whatever more it asks.
         suites = suite_runs(evaluation)
         baselines = compared_baselines(evaluation, suites)
+        wanted = self._for_drift(suites, baselines) if self._measures_drift else {}
+        for key, times in self._for_drops(suites, baselines).items() if self._settles_drops else ():
+            wanted[key] = max(times, wanted.get(key, 0))
+        return wanted
+
+    @property
+    def _settles_drops(self) -> bool:
+        return self._evaluation.is_gated and not self._evaluation.settings.shard
+
+    @property
+    def _measures_drift(self) -> bool:
+        return self._evaluation.settings.rules.mode == "same"
+
+    def _for_drift(
+        self, suites: Sequence[SuiteRun], baselines: Mapping[str, SuiteRun]
+    ) -> dict[Key, int]:
+        evaluation, settings = self._evaluation, self._evaluation.settings
+        wanted = {}
+        for suite in suites:
+            baseline = baselines.get(suite.name) if evaluation.is_gated else None
+            order = [item_id for name, item_id in evaluation.items if name == suite.name]
+            order = order or [result.id for result in suite.results]
+            for key, times in reasks_for_drift(suite, baseline, order, settings.rules):
+                if self._can_ask(self._scoreboard.results[key]):
+                    wanted[key] = times - (settings.repeats - 1)  # Repeats are such tries already.
+        return wanted
+
+    def _for_drops(
+        self, suites: Sequence[SuiteRun], baselines: Mapping[str, SuiteRun]
+    ) -> dict[Key, int]:
+        rules = self._evaluation.settings.rules
         pairings = [pair_suite(baselines[s.name], s) for s in suites if s.name in baselines]
         pairs = [pair for pairing in pairings for pair in pairing.pairs]
         dropouts = [pair for pairing in pairings for pair in pairing.dropouts]

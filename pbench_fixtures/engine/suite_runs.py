@@ -13,6 +13,7 @@ from pbench_fixtures.engine.evaluation import Evaluation
 from pbench_fixtures.engine.groups import with_shown_groups
 from pbench_fixtures.engine.order import in_shard
 from pbench_fixtures.engine.plan import under_test, with_what_answered
+from pbench_fixtures.gate.drift.distance import with_noise
 from pbench_fixtures.scoring.marking import blank_result
 from pbench_fixtures.scoring.rescoring import with_rescored
 
@@ -68,6 +69,8 @@ def _suites(evaluation: Evaluation) -> Iterator[SuiteRun]:
             planned, source, whole = len(mine), frozenset(python_tests), True
             if evaluation.selection.hidden:
                 skipped |= mine - set(evaluation.selection.python_tests or ())
+        if settings.rules.mode == "same":
+            own = tuple(map(with_noise, own))
         stored = _stored(evaluation, suite.name)
         yield SuiteRun(
             suite.name,

@@ -24,7 +24,8 @@ def changes(
     dropouts: Sequence[Pair] = (),
 ) -> dict[Hypothesis, Change]:
     found = findings(pairs, rules, dropouts)
-    found |= {(proof.suite, proof.category): RowTest(proof.p, True) for proof in proofs}
+    proven = {(proof.suite, proof.category): proof for proof in proofs}
+    found |= {name: RowTest(p.p, True) for name, p in proven.items() if p.shows == "regressed"}
     covered = by_hypothesis(pairs, rules.gate_by)
     measured = {name: change(row, found[name]) for name, row in covered.items()}
     for reading in other_readings(pairs, dropouts):
@@ -32,6 +33,9 @@ def changes(
             if name in covered and row != covered[name]:
                 _, low, _ = mean_and_interval(_differences(row), floor=-1.0)
                 measured[name] = replace(measured[name], unseen=max(measured[name].unseen, -low))
+    for name in (name for name in measured if name in proven and proven[name].shows == "certified"):
+        unseen = min(measured[name].unseen, rules.tolerance / 100)
+        measured[name] = replace(measured[name], unseen=unseen)
     regressed = [name for name, each in measured.items() if each.regressed]
     # A suite's overall row has the same lost items as its categories.
     separate = max(sum(row != OVERALL for _, row in regressed), 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pbench_fixtures.core.changes import Change
 from pbench_fixtures.core.comparison import Comparison, Difference, SuiteComparison
@@ -11,6 +12,7 @@ from pbench_fixtures.core.registry import suite_hook
 from pbench_fixtures.core.results import REPORTED, Run, SuiteRun, by_category
 from pbench_fixtures.gate import decisions, rows
 from pbench_fixtures.gate.changes import changes
+from pbench_fixtures.gate.drift.suite import DriftTest
 from pbench_fixtures.gate.fields import field_rows
 from pbench_fixtures.gate.pairing import Hypothesis, Pairing, pair_suite
 
@@ -26,12 +28,35 @@ def compare(run: Run, baselines: Mapping[str, SuiteRun]) -> Comparison:
     dropouts = [pair for pairing in pairings.values() for pair in pairing.dropouts]
     # A shard's own tests would add false alarms to those of the merged run.
     found = {} if run.shard else changes(pairs, run.rules, run.proofs, dropouts)
-    suites = tuple(
-        _suite(run, suite, baselines.get(suite.name), pairings.get(suite.name, Pairing()), found)
+    by_reply = {
+        suite.name: pair_suite(baselines[suite.name], suite, by_reply=True)
         for suite in run.suites
+        if suite.name in baselines and run.rules.mode == "same"
+    }
+    suites = []
+    for suite in run.suites:
+        baseline = baselines.get(suite.name)
+        compared = _suite(run, suite, baseline, pairings.get(suite.name, Pairing()), found)
+        if baseline and suite.name in by_reply:
+            compared = _with_drift(run, compared, baseline, by_reply[suite.name])
+        suites.append(compared)
+    gates = tuple(decisions.gates(run, suites, baselines, pairings, by_reply))
+    return Comparison(run, tuple(suites), gates, rows.usage(run), decisions.verdict(run, gates))
+
+
+def _with_drift(
+    run: Run, suite: SuiteComparison, baseline: SuiteRun, by_reply: Pairing
+) -> SuiteComparison:
+    """Under `same`, the requests without references are compared too."""
+    has_drift = by_reply.pairs and not run.shard
+    return replace(
+        suite,
+        drift=DriftTest(baseline, by_reply.pairs, run.rules).summary() if has_drift else None,
+        new=len(by_reply.new),
+        changed=by_reply.count("changed"),
+        removed=by_reply.count("removed"),
+        unsampled=by_reply.count("unsampled"),
     )
-    gates = tuple(decisions.gates(run, suites, baselines, pairings))
-    return Comparison(run, suites, gates, rows.usage(run), decisions.verdict(run, gates))
 
 
 def _suite(

@@ -8,6 +8,7 @@ from functools import partial
 
 from pbench_fixtures.core.changes import Change
 from pbench_fixtures.core.comparison import (
+    FAILURES,
     MISSES_GATE,
     RUN_GATE,
     Gate,
@@ -30,6 +31,7 @@ from pbench_fixtures.core.results import Run, SuiteRun
 from pbench_fixtures.gate import soundness
 from pbench_fixtures.gate.changes import items_to_certify
 from pbench_fixtures.gate.coverage import shortfalls
+from pbench_fixtures.gate.drift.gates import drift_gates
 from pbench_fixtures.gate.pairing import Pair, Pairing, by_hypothesis, slice_name
 from pbench_fixtures.gate.requirements import requirement_gates
 
@@ -39,7 +41,9 @@ def gates(
     suites: Sequence[SuiteComparison],
     baselines: Mapping[str, SuiteRun],
     pairings: Mapping[str, Pairing],
+    by_reply: Mapping[str, Pairing],
 ) -> list[Gate]:
+    """`pairings` are by score. `by_reply` is empty unless the gate is `same`."""
     problems = soundness.unrecordable(run) if run.recording else soundness.unsound(run)
     if problems and run.recording:
         problems.append("not updated")
@@ -48,27 +52,29 @@ def gates(
         for suite in suites:
             name = suite.run.name
             found += _suite_gates(run, suite, baselines.get(name), pairings.get(name, Pairing()))
-        if not problems and not run.proofs:
+            if name in by_reply:
+                drifted = drift_gates(run, suite, baselines[name], by_reply[name])
+                found += _without_twins(drifted, found)
+        if not problems and not run.is_cut_short:
             problems += _incomplete(run, pairings)
             # Guesses against guesses only try the set-up, and may well score 0.
             is_trial = all(each.is_guessed for each in (*run.suites, *baselines.values()))
             if all(gate.passed for gate in found) and not is_trial:
                 pairs = [pair for pairing in pairings.values() for pair in pairing.pairs]
                 problems += soundness.nothing_right(pairs)
-    if not (run.shard or run.faults or run.proofs):
-        found += requirement_gates(run, pairings)
+    if not (run.shard or run.is_cut_short):
+        found += requirement_gates(run, by_reply or pairings)
     if problems:
         found.insert(0, Gate(RUN_GATE, "no verdict", tuple(problems)))
-    if run.proofs and all(gate.passed for gate in found):
-        found.append(Gate(RUN_GATE, "regressed", ("stopped early",)))
+    if run.stopped_as in ("regressed", "changed") and all(gate.passed for gate in found):
+        found.append(Gate(RUN_GATE, run.stopped_as, ("stopped early",)))
     return found
 
 
 def verdict(run: Run, gates: Sequence[Gate]) -> RunVerdict:
-    """A regression that is shown stands, whatever else could not be decided."""
-    failures: tuple[RunVerdict, ...] = ("regressed", "no verdict")
+    """A regression or a change that is shown stands, whatever else could not be decided."""
     sound: RunVerdict = "passed" if gates and not run.recording else "not gated"
-    return next((each for each in failures if any(g.verdict == each for g in gates)), sound)
+    return next((each for each in FAILURES if any(g.verdict == each for g in gates)), sound)
 
 
 def gated_rows(run: Run, suite: SuiteComparison) -> dict[str, RowSummary]:
@@ -80,8 +86,16 @@ def gated_rows(run: Run, suite: SuiteComparison) -> dict[str, RowSummary]:
     return {**{row.name: row for row in suite.categories}, **slices, OVERALL: suite.overall}
 
 
+def _without_twins(drifted: Iterable[Gate], others: Sequence[Gate]) -> list[Gate]:
+    """What stands in the way of comparing a row is said once, by the gate of its score."""
+    said = {gate.name: gate.findings for gate in others if gate.verdict == "no verdict"}
+    return [gate for gate in drifted if said.get(gate.name.removesuffix(" drift")) != gate.findings]
+
+
 def _incomplete(run: Run, pairings: Mapping[str, Pairing]) -> Iterator[Finding]:
-    if run.rules.mode == "certify" and any(suite.partial for suite in run.suites):
+    ended_early = {proof.suite for proof in run.proofs}
+    gaps = (s.skipped if s.name in ended_early else s.partial for s in run.suites)
+    if run.rules.mode == "certify" and any(gaps):
         yield "partial certify"
     elif not any(suite.results for suite in run.suites):
         yield "nothing run"
@@ -111,17 +125,17 @@ def _suite_gates(
     run: Run, suite: SuiteComparison, baseline: SuiteRun | None, pairing: Pairing
 ) -> Iterator[Gate]:
     name = suite.run.name
-    # What a run that ended early did not reach is no news.
-    cut_short = bool(run.faults or run.proofs)
     if baseline is None:
-        if suite.run.results and not cut_short:
+        if suite.run.results and not run.is_cut_short:
             missing = (NoBaseline(name),)
             yield Gate(f"{name}/{OVERALL}", "no verdict", missing, suite=name, row=OVERALL)
         return
     doubts: dict[str, Finding] = dict(shortfalls(run, suite.run, pairing))
-    if suite.run.results and (cause := soundness.cannot_gate(run, suite.run, baseline)):
-        doubts[OVERALL] = cause
     rows = gated_rows(run, suite) if suite.run.results else {}
+    if run.rules.mode == "same":  # A row without references has only its drift.
+        rows = {name: row for name, row in rows.items() if row.estimate}
+    if rows and (cause := soundness.cannot_gate(run, suite.run, baseline)):
+        doubts[OVERALL] = cause
     covered = by_hypothesis(pairing.pairs, run.rules.gate_by)
     dropouts = by_hypothesis(pairing.dropouts, run.rules.gate_by)
     for row_name in {**rows, **doubts}:
@@ -130,7 +144,7 @@ def _suite_gates(
         gate = partial(Gate, f"{name}/{row_name}", suite=name, row=row_name, change=change)
         if change and change.regressed:
             yield gate("regressed", (_fell(change, pairs),))
-        elif not cut_short:
+        elif not run.is_cut_short:
             dropped = dropouts.get((name, row_name), [])
             if doubt := doubts.get(row_name) or _doubt(run, change, pairs, dropped):
                 yield gate("no verdict", (doubt,))
@@ -154,7 +168,7 @@ def _doubt(
         return InDoubt("dropouts", _sides(pair for pair in dropouts if pair.difference < 0))
     if change.doubt:
         return _fell(change, pairs)
-    if run.rules.mode != "certify" or 100 * change.unseen <= run.rules.tolerance:
+    if run.rules.mode != "certify" or round(100 * change.unseen, 9) <= run.rules.tolerance:
         return None
     return Uncertified(change, items_to_certify(pairs, run.rules.tolerance))
 

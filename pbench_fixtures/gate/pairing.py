@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE
+from pbench_fixtures.core.items import OVERALL, PYTHON_SUITE, Item
 from pbench_fixtures.core.results import Result, SuiteRun
 from pbench_fixtures.scoring.repeats import combined
+from pbench_fixtures.scoring.rescoring import asked_alike
 
 Reason: TypeAlias = Literal["changed", "error", "skipped", "removed", "unsampled"]
 Hypothesis: TypeAlias = tuple[str, str]
@@ -64,7 +65,7 @@ class Pairing:
         return len(self.left_out.get(reason, ()))
 
 
-def row_names(result: Result, fields: Collection[str] = ()) -> list[str]:
+def row_names(result: Result | Item, fields: Collection[str] = ()) -> list[str]:
     """The rows that an item counts in: its suite's, its category's, and those of these slices."""
     values = ((name, value) for name in fields for value in result.slices.get(name, ()))
     return list(dict.fromkeys([OVERALL, result.category, *(slice_name(*each) for each in values)]))
@@ -105,6 +106,13 @@ def pair(before: Result | None, after: Result) -> Pair | None:
     return scored_pair(before, after)
 
 
+def pair_replies(before: Result | None, after: Result) -> Pair | None:
+    """For drift, which needs two replies to the same request and no score."""
+    if before and before.reply and after.reply and after.is_answered and asked_alike(before, after):
+        return Pair(before, after, 0.0)
+    return None
+
+
 def scored_pair(before: Result, after: Result) -> Pair:
     # Rounded, because a metric's last digits differ between machines.
     return Pair(before, after, round((after.score or 0) - (before.score or 0), 9))
@@ -119,7 +127,13 @@ def with_equal_repeats(found: Pair) -> Pair:
     return replace(scored_pair(combined(old[: len(new)]), after), dropped=found.dropped)
 
 
-def pair_suite(baseline: SuiteRun, suite: SuiteRun) -> Pairing:
+def pair_suite(baseline: SuiteRun, suite: SuiteRun, *, by_reply: bool = False) -> Pairing:
+    """Pairs the items that have a score or, with `by_reply`, all that were answered."""
+
+    def counts(result: Result) -> bool:
+        return result.is_answered if by_reply else result.score is not None
+
+    paired = pair_replies if by_reply else pair
     if baseline.sighted != suite.sighted:
         raise UsageError(
             f"{suite.name}: one side was run with --pb-no-media and the other was not. "
@@ -130,18 +144,18 @@ def pair_suite(baseline: SuiteRun, suite: SuiteRun) -> Pairing:
             f'{suite.name}: one side was judged by "{baseline.judge}" and the other by '
             f'"{suite.judge}". Judge both alike: pytest --backend=replay --pb-predictions=FILE.'
         )
-    stored = {result.id: result for result in baseline.results if result.score is not None}
+    stored = {result.id: result for result in baseline.results if counts(result)}
     pairs, new, dropouts = [], [], []
     left_out: dict[Reason, list[Result]] = {}
     for result in suite.results:
         if (old := stored.pop(result.id, None)) is None:
-            new += [result] if result.score is not None else []
-        elif found := pair(old, result):
+            new += [result] if counts(result) else []
+        elif found := paired(old, result):
             pairs.append(found)
         else:
-            left_out.setdefault("error" if result.score is None else "changed", []).append(result)
+            left_out.setdefault("changed" if counts(result) else "error", []).append(result)
             # An edit to a suite is deliberate. What a Python test asks can change by a bug.
-            if result.score is None or suite.name == PYTHON_SUITE:
+            if not counts(result) or suite.name == PYTHON_SUITE:
                 dropouts.append(_dropout(old, result))
     removed, skipped, dropped = set(suite.removed), set(suite.skipped), set(suite.dropped)
     categories = {result.category for result in suite.results}

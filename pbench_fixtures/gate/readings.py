@@ -56,6 +56,16 @@ def against_stored_score(pair: Pair) -> Pair:
     return scored_pair(_each(pair.before, stored), pair.after) if pair.is_disputed else pair
 
 
+def least_difference(pair: Pair) -> float:
+    """An item's change under whichever reading is the worst for it."""
+    readings = [pair, against_stored_score(pair)]
+    if pair.lacks_checks:
+        readings.append(_unchecked_as_wrong(pair))
+    if pair.before.unread:
+        readings.append(_unread_as_right(pair))
+    return min(each.difference for each in readings)
+
+
 def _unchecked_as_wrong(pair: Pair) -> Pair:
     """Whichever side made fewer checks scores 0, so that noise moves this reading both ways."""
     if not any(each.unchecked for each in pair.before.each_repeat):

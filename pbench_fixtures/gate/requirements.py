@@ -9,9 +9,10 @@ import numpy as np
 
 from pbench_fixtures.core.comparison import Gate, RunVerdict
 from pbench_fixtures.core.findings import Measured, Side, Unmeasured
+from pbench_fixtures.core.items import PYTHON_SUITE, Item, Key
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.requirements import COUNTS, Requirement
-from pbench_fixtures.core.results import PERTURBATION, Result, Run
+from pbench_fixtures.core.results import PERTURBATION, GateRules, Result, Run
 from pbench_fixtures.gate.coverage import LEAST_SHARE
 from pbench_fixtures.gate.pairing import Pairing, row_names
 from pbench_fixtures.scoring.refusals import is_refusal
@@ -39,20 +40,31 @@ def requirement_gates(run: Run, pairings: Mapping[str, Pairing]) -> Iterator[Gat
         yield Gate(text, "passed" if worst.holds else failure, (worst,), measured=worst.value)
 
 
+def must_be_run(items: Sequence[Item], rules: GateRules) -> set[Key]:
+    """The items that no sample can stand for: those that may not be missed, and those of rules."""
+    needed = {item.key for item in items if item.critical or rules.every_miss_fails}
+    for rule in map(Requirement.parse, rules.require):
+        # A scope that no item is in yet may be a slice that only the replies give.
+        own = [item for item in items if rule.scope in _scopes(item)]
+        is_python = rule.scope.partition("/")[0] == PYTHON_SUITE
+        needed |= {item.key for item in (own if own or is_python else items)}
+    return needed
+
+
 def _parts(run: Run, rule: Requirement) -> dict[str, list[Result]]:
     """The results that the rule must hold for, by scope."""
     results = [result for suite in run.suites for result in suite.results]
     if not rule.scope:
         # A good suite must not make up for a bad one, and perturbed items are meant to be harder.
         clean = (s for s in run.suites if s.results and PERTURBATION not in s.settings)
-        by_suite = {suite.name: list(suite.results) for suite in clean}
+        by_suite = {suite.name: list(suite.results) for suite in clean if not suite.is_unlabelled}
         return (rule.figure == "score" and by_suite) or {"": results}
     if own := [result for result in results if rule.scope in _scopes(result)]:
         return {rule.scope: own}
     raise _CannotMeasure(Unmeasured(rule, "scope"))
 
 
-def _scopes(result: Result) -> list[str]:
+def _scopes(result: Result | Item) -> list[str]:
     return [result.suite, *(f"{result.suite}/{row}" for row in row_names(result, result.slices))]
 
 
@@ -82,7 +94,9 @@ def _check(
 
 
 def _measure(run: Run, rule: Requirement, results: Sequence[Result], side: Side) -> float:
-    scored = [result for result in results if result.score is not None]
+    scored = [result for result in results if result.is_answered]
+    if rule.figure == "score":
+        scored = [result for result in scored if result.score is not None]
     if len(scored) < max(1, LEAST_SHARE * len(results)):
         raise _CannotMeasure(Unmeasured(rule, "scores", scored=len(scored), items=len(results)))
     if rule.figure == "score":

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from pbench_fixtures.backends.provider import provider_class
 from pbench_fixtures.core.findings import FailedItems, Fault, Finding, NothingRight, Unusable
+from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.gate.pairing import Pair
 from pbench_fixtures.scoring.gibberish import is_gibberish
@@ -27,7 +28,7 @@ def unsound(run: Run) -> list[Finding]:
     return []
 
 
-def incomplete(run: Run) -> list[Finding]:
+def incomplete(run: Run, *, may_be_unlabelled: bool = False) -> list[Finding]:
     """Why a run's scores are not those of its whole sample."""
     if problems := unsound(run):
         return problems
@@ -37,13 +38,15 @@ def incomplete(run: Run) -> list[Finding]:
         Unusable(suite.name, "no scores")
         for suite in run.suites
         if all(result.score is None for result in suite.results)
+        and not (may_be_unlabelled and suite.is_unlabelled)
     ]
 
 
 def unrecordable(run: Run) -> list[Finding]:
     """Why a run may not become a baseline."""
     defects = (unusable(suite) or all_zero(suite) for suite in run.suites)
-    return incomplete(run) or [defect for defect in defects if defect]
+    problems = incomplete(run, may_be_unlabelled=run.rules.mode == "same")
+    return problems or [defect for defect in defects if defect]
 
 
 def cannot_gate(run: Run, suite: SuiteRun, baseline: SuiteRun) -> Unusable | None:
@@ -67,14 +70,16 @@ def nothing_right(pairs: Sequence[Pair]) -> Iterator[NothingRight]:
 
 def all_zero(suite: SuiteRun) -> Unusable | None:
     # Guesses only try the set-up, and may well score 0.
-    if suite.is_guessed or any(result.score or result.stored for result in suite.results):
+    if suite.is_guessed or suite.is_unlabelled:
+        return None
+    if any(result.score or result.stored for result in suite.results):
         return None
     return Unusable(suite.name, "all zero")
 
 
 def unusable(suite: SuiteRun) -> Unusable | None:
     """Finds a suite in which most replies gave no answer."""
-    scored = [result for result in suite.results if result.score is not None]
+    scored = [result for result in suite.results if result.is_answered]
     if suite.is_logged and not any(result.prediction for result in scored):
         return None  # The log had scores alone.
     kinds = Counter(filter(None, map(_failure, scored)))
@@ -83,8 +88,17 @@ def unusable(suite: SuiteRun) -> Unusable | None:
     return Unusable(suite.name, "no answers", len(scored), dict(kinds.most_common()))
 
 
+def _nothing_to_compare(reply: Reply) -> str | None:
+    """For a request without references. The start of a reply is enough to measure its drift."""
+    if reply.logprobs or reply.tool_calls or (reply.text.strip() and reply.finish != "refused"):
+        return None
+    return {"truncated": "cut off", "refused": "refused", "stop": "empty"}[reply.finish]
+
+
 def _failure(result: Result) -> str | None:
     reply = result.reply
+    if reply and result.score is None:
+        return _nothing_to_compare(reply)
     if reply is None or result.score or not (result.checks or reply.text or reply.finish != "stop"):
         return None
     if reply.finish == "truncated":

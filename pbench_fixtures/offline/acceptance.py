@@ -71,7 +71,7 @@ def _replace(folder: Path, run: Run, target: Path, *, may_shrink: bool) -> list[
             lines.append(f"{wrote}.")
             continue
         stored = {result.id for result in old.results}
-        lacking = stored - {each.id for each in suite.results if each.score is not None}
+        lacking = stored - {each.id for each in suite.results if each.is_answered}
         if lacking and not may_shrink:
             raise PbenchError(
                 f"{folder} lacks {len(lacking):,} of the {count(len(stored), 'item')} in "
@@ -132,7 +132,7 @@ def _add_new(run: Run, target: Path) -> list[str]:
         path = baseline_path(target, suite.name, sighted=suite.sighted)
         old = read_baseline(path) if path.exists() else replace(suite, results=())
         known = {result.id for result in old.results}
-        new = tuple(r for r in suite.results if r.score is not None and r.id not in known)
+        new = tuple(r for r in suite.results if r.is_answered and r.id not in known)
         if not new:
             lines.append(f"{_shown(path)} lacks none of this run's items.")
             continue
@@ -155,4 +155,6 @@ def _shown(path: Path) -> Path:
 def _described(suite: SuiteRun) -> str:
     scores = [result.score for result in suite.results if result.score is not None]
     model = one_line(suite.settings.get("model", "a model"))
+    if suite.is_unlabelled:
+        return f"{model} on {count(sum(r.is_answered for r in suite.results), 'request')}"
     return f"{model} at {points(fmean(scores or [0]))} on {count(len(scores), 'item')}"

@@ -6,8 +6,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from pbench_fixtures.core.errors import UsageError
+from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.results import GateRules, Run, SuiteRun
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.gate.drift.distance import distance
 from pbench_fixtures.gate.pairing import pair_suite, refuse_unknown_fields
 from pbench_fixtures.gate.soundness import incomplete, unsound
 from pbench_fixtures.offline.logs.faults import judged_unequally, scored_more_kindly, too_short
@@ -33,7 +35,8 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     if has_log:
         old, new = _named_alike(old, new, labels)
     old_is_logged = any(suite.is_logged for suite in old.run.suites)
-    if (old.is_run or not old_is_logged) and (problems := incomplete(old.run)):
+    problems = incomplete(old.run, may_be_unlabelled=True)
+    if problems and (old.is_run or not old_is_logged):
         problem = message(old.run, problems[0]).text
         raise UsageError(f"{old.label} cannot serve as a baseline. {problem}")
 
@@ -48,6 +51,12 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     for place, suite in enumerate(new.run.suites):
         if suite.name not in stored:
             continue
+        is_unlabelled = stored[suite.name].is_unlabelled and suite.is_unlabelled
+        if is_unlabelled and rules.mode != "same" and not has_log:
+            raise UsageError(
+                f"{suite.name} has no references, so it has no scores to compare. To compare its "
+                "replies, add --pb-gate=same."
+            )
         if has_log:
             baselines[suite.name], suites[place] = joined(
                 stored[suite.name], suite, labels, rules.gate_by
@@ -77,7 +86,7 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
     if proofs and not _proofs_hold(new, baselines, rules):
         proofs = ()
         faults.append(
-            f"{new.label} stopped early on a regression, against another baseline or under other "
+            f"{new.label} stopped early, against another baseline or under other "
             "rules, so its items are no fair sample. Run it again without --pb-stop-early."
         )
     run = replace(
@@ -122,13 +131,18 @@ def _faults_of_log(old: Source, new: Source, rules: GateRules) -> Iterator[str]:
 def _proofs_hold(new: Source, baselines: Mapping[str, SuiteRun], rules: GateRules) -> bool:
     """A proof is about the differences that the run saw, under the rules that it had."""
 
-    def differences(stored: Mapping[str, SuiteRun]) -> list[tuple[str, str, float]]:
-        return [
-            (suite.name, pair.after.id, pair.difference)
-            for suite in new.run.suites
-            if suite.name in stored
-            for pair in pair_suite(stored[suite.name], suite).pairs
-        ]
+    def differences(stored: Mapping[str, SuiteRun]) -> list[tuple[Key, object]]:
+        found: list[tuple[Key, object]] = []
+        for suite in (suite for suite in new.run.suites if suite.name in stored):
+            if new.run.stopped_as == "changed":
+                pairs = pair_suite(stored[suite.name], suite, by_reply=True).pairs
+                found += [(pair.after.key, distance(pair.before, pair.after)) for pair in pairs]
+            else:
+                pairs = pair_suite(stored[suite.name], suite).pairs
+                found += [(pair.after.key, pair.difference) for pair in pairs]
+            if new.run.stopped_as == "certified":  # That speaks for the unasked items too.
+                found += [(old.key, old.score) for old in stored[suite.name].results]
+        return found
 
     return (
         rules == new.run.rules

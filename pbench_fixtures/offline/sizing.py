@@ -29,10 +29,12 @@ def plan(
 ) -> Iterator[Line]:
     """`drop` is in points."""
     for source in filter(None, (first, second)):
-        if problems := incomplete(source.run):
+        if problems := incomplete(source.run, may_be_unlabelled=True):
             problem = message(source.run, problems[0]).text
             raise UsageError(f"{source.label} is no basis for a plan. {problem}")
-    suites = first.run.suites
+    suites = tuple(suite for suite in first.run.suites if not suite.is_unlabelled)
+    if not suites:
+        raise UsageError(f"{first.label} has no scores, and a plan is for the gate on scores.")
     pairs = _pairs(first, second, rules) if second else {}
     noises = {s.name: noise(pairs[s.name]) if s.name in pairs else ASSUMED_NOISE for s in suites}
     simulation = Simulation(suites, noises, rules)

@@ -1,4 +1,4 @@
-"""Runs tests again to settle a large drop, with fresh fixtures and no trace in pytest's report."""
+"""Runs tests again to tell a change from noise, with fresh fixtures and without a report."""
 
 from __future__ import annotations
 

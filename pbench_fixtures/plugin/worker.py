@@ -104,7 +104,7 @@ class Worker:
             if session.shouldfail or session.shouldstop:
                 self._jobs.end()
             if self._session.is_last_to_finish(self._name, self._finished):
-                self._settle_large_drops(session)
+                self._ask_again(session)
         except BaseException:
             # In a serial run the controller ends it, once it has seen why.
             if self._name != SERIAL:
@@ -210,7 +210,7 @@ class Worker:
         blank = blank_result(self._items[test])
         return replace(blank, application=True) if is_application(test) else blank
 
-    def _settle_large_drops(self, session: pytest.Session) -> None:
+    def _ask_again(self, session: pytest.Session) -> None:
         """Run the tests that the controller wants asked again, until it wants no more."""
         while tries := self._session.tries_to_reask():
             repeats: defaultdict[Key, list[int]] = defaultdict(list)

@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from pbench_fixtures.core.comparison import Comparison, Gate, RowSummary, SuiteComparison
+from pbench_fixtures.core.drift import RowDrift, SuiteDrift
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import printable
 from pbench_fixtures.reports.headline import headline
@@ -17,6 +18,7 @@ from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.phrases import causes
 
 FORMAT = 1
+_MOST_MOVED = 100
 _ESTIMATE = ("n", "score", "low", "high")
 _CHANGE = ("delta", "low", "high", "p", "regressed")
 
@@ -81,8 +83,9 @@ def _suite(suite: SuiteComparison) -> dict[str, Any]:
             field: {row.name: _row(row) for row in rows} for field, rows in suite.slices.items()
         },
         "fields": {row.name: _row(row) for row in suite.fields},
+        "drift": suite.drift and _drift(suite.drift),
         "planned": suite.run.planned,
-        "compared": len(suite.before),
+        "compared": suite.compared,
         "new": suite.new,
         "changed": suite.changed,
         "removed": suite.removed,
@@ -95,6 +98,25 @@ def _suite(suite: SuiteComparison) -> dict[str, Any]:
         "official": {figure.key: asdict(figure) for figure in suite.official},
         "leaderboard": suite.standing and asdict(suite.standing),
         "notes": list(suite_notes(suite)),
+    }
+
+
+def _drift(drift: SuiteDrift) -> dict[str, Any]:
+    def row(found: RowDrift) -> dict[str, Any]:
+        return {name: value for name, value in asdict(found).items() if name != "name"}
+
+    return {
+        "overall": row(drift.overall),
+        "categories": {each.name: row(each) for each in drift.categories},
+        "slices": {each.name: row(each) for each in drift.slices},
+        "moved": [
+            {
+                "id": each.after.id,
+                **asdict(each.distance),
+                "parting": each.parting and asdict(each.parting),
+            }
+            for each in drift.moved[:_MOST_MOVED]
+        ],
     }
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from pbench_fixtures.core.comparison import Comparison, SuiteComparison
+from pbench_fixtures.core.comparison import Comparison, Gate, SuiteComparison
+from pbench_fixtures.core.findings import Drifted
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.reports import phrases
+from pbench_fixtures.reports import drift, phrases
 from pbench_fixtures.reports.headline import leading
 from pbench_fixtures.reports.messages import gate_message
 
@@ -18,20 +19,35 @@ _MOST_FIELDS = 4
 def findings(comparison: Comparison) -> Iterator[str]:
     """One sentence for each failed gate but the headline's, each cause and each unproven drop."""
     run = comparison.run
-    failed = [*leading(comparison, "regressed"), *leading(comparison, "no verdict")]
+    is_changed = comparison.verdict == "changed"
+    failed = [*leading(comparison, "regressed"), *_once_each(leading(comparison, "no verdict"))]
+    changes = [one_line(text, 600) for text in drift.where_to_look(comparison)]
+    if is_changed:
+        yield from changes[1:]
     told: set[str] = set()
     for place, gate in enumerate(failed[:_MOST_GATES]):
-        if place:
+        if place or is_changed:
             yield one_line(gate_message(run, gate).summary, 600)
         causes = list(phrases.causes(gate.change))
         yield from (one_line(cause, 400) for cause in causes if cause not in told)
         told.update(causes)
     if others := len(failed[_MOST_GATES:]):
         yield f"{count(others, 'more gate')} failed."
+    if not is_changed:
+        yield from changes
     yield from filter(None, map(fallen_fields, comparison.suites))
     met = (gate for gate in comparison.gates if gate.passed and gate.measured is not None)
     yield from (gate_message(run, gate).summary for gate in met)
     yield from unproven_drops(comparison)
+
+
+def _once_each(gates: Sequence[Gate]) -> list[Gate]:
+    """A doubt about drift has one cause and one remedy, however many rows it is in."""
+    first: dict[object, Gate] = {}
+    for gate in gates:
+        finding = gate.findings[0] if gate.findings else None
+        first.setdefault(finding.row.doubt if isinstance(finding, Drifted) else id(gate), gate)
+    return list(first.values())
 
 
 def unproven_drops(comparison: Comparison) -> Iterator[str]:
@@ -60,6 +76,8 @@ def quiet_rows(comparison: Comparison) -> str:
         which = f"The other {which.removeprefix('1 ')}"
     unseen = max(phrases.most_lost(change) for ok, change in categories if ok and change)
     beyond = " beyond the tolerance" * any(change.tolerated for change in quiet)
+    if comparison.run.stopped_as == "certified":
+        return f"{which} no drop{beyond}."
     return (
         f"{which} no drop{beyond}. With this many items, a drop of up to "
         f"{count(unseen, 'point')} in a category could go unseen."

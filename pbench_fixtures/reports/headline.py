@@ -8,6 +8,7 @@ from dataclasses import replace
 from pbench_fixtures.core.comparison import Comparison, Gate, RunVerdict
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.reports import drift
 from pbench_fixtures.reports.messages import Message, gate_message, message
 
 _NAMED = 3
@@ -21,6 +22,8 @@ def grounds(comparison: Comparison) -> str:
     """The verdict's cause, with what was left out and what loosened the gate."""
     run, failed = comparison.run, comparison.passed is False
     sentences = [_failure(comparison) if failed else _success(comparison)]
+    if not run.recording:
+        sentences += drift.caveats(comparison)
     if failed and run.recording:
         sentences.append(message(run, "not updated").summary)
     if not run.recording and not run.shard and (left_out := ", ".join(_left_out(comparison))):
@@ -44,6 +47,8 @@ def leading(comparison: Comparison, verdict: RunVerdict) -> list[Gate]:
 
 
 def _failure(comparison: Comparison) -> str:
+    if comparison.verdict == "changed" and (where := next(drift.where_to_look(comparison), None)):
+        return " ".join(where.splitlines())
     first, *others = leading(comparison, comparison.verdict)
     # A category's name may hold a line break, and a headline is one line.
     cause = " ".join(gate_message(comparison.run, first).summary.splitlines())
@@ -57,31 +62,32 @@ def _success(comparison: Comparison) -> str:
     if run.shard:
         return f"this is shard {run.shard.index}/{run.shard.count}. Run pbench merge."
     if run.recording:
-        return f'Recorded baseline "{run.baseline}".'
+        return " ".join([f'Recorded baseline "{run.baseline}".', *drift.recording_caveats(run)])
     if comparison.verdict == "not gated":
         return "Measured only: the gate is off."
     rules = f"{count(len(set(run.rules.require)), 'rule')} of --pb-require met"
     if run.rules.mode == "off":
         return f"{rules}. The gate against a baseline is off."
-    compared = count(sum(len(suite.before) for suite in comparison.suites), "item")
+    compared = count(sum(suite.compared for suite in comparison.suites), "item")
     against = f'against baseline "{run.baseline}", on {compared}'
     met = f", and {rules}" if run.rules.require else ""
     if run.rules.mode == "certify":
         return f"certified within {run.rules.tolerance:g} points {against}{met}."
     partial = " of a partial run" if any(suite.partial for suite in run.suites) else ""
-    return f"no regression found {against}{partial}{met}."
+    found = "change" if run.rules.mode == "same" else "regression"
+    return f"no {found} found {against}{partial}{met}."
 
 
 def _left_out(comparison: Comparison) -> Iterator[str]:
     run, suites = comparison.run, comparison.suites
-    if run.rules.mode == "off" or run.faults or run.proofs:
+    if run.rules.mode == "off" or run.is_cut_short:
         return
     for number, kind in (
         (sum(suite.new for suite in suites), "new"),
         (sum(suite.changed for suite in suites), "changed"),
         (sum(suite.removed for suite in suites), "removed"),
         (sum(len(suite.run.skipped) for suite in suites), "skipped"),
-        (sum(suite.unsampled for suite in suites), "unselected"),
+        (sum(suite.unsampled for suite in suites), "unasked" if run.proofs else "unselected"),
     ):
         if number:
             yield count(number, f"{kind} item")

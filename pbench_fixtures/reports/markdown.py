@@ -14,9 +14,10 @@ from pbench_fixtures.core.comparison import (
     RowSummary,
     SuiteComparison,
 )
+from pbench_fixtures.core.drift import SuiteDrift
 from pbench_fixtures.core.results import Result, Run
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.reports import phrases
+from pbench_fixtures.reports import drift, phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
 from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.messages import gate_message
@@ -90,11 +91,14 @@ def _top(comparison: Comparison) -> Iterator[str]:
 def _suite(run: Run, suite: SuiteComparison) -> Iterator[str]:
     yield f"### {_text(phrases.title(run, suite))}"
     facts = [phrases.labels(suite), *suite_notes(suite)]
-    if suite.overall.estimate is None:
-        facts.insert(0, f"No score: {phrases.unscored(suite)}")
-    else:
+    if suite.overall.estimate:
         yield from _scores(suite, compared=suite.has_baseline and not run.shard)
         facts += _facts(suite)
+    elif not suite.drift:
+        facts.insert(0, f"No score: {phrases.unscored(suite)}")
+    if suite.drift:
+        yield from _drift(suite.drift)
+        facts.insert(0, drift.suite_line(suite))
     yield _list(_text(fact, 1000) for fact in facts if fact)
 
 
@@ -109,6 +113,29 @@ def _scores(suite: SuiteComparison, *, compared: bool) -> Iterator[str]:
     yield _FOLDED.format(table) if compared else table
     if left_out := len(suite.categories) - len(rows):
         yield f"And {count(left_out, 'more category', 'more categories')}, in `categories.csv`."
+
+
+def _drift(found: SuiteDrift) -> Iterator[str]:
+    rows = sorted(found.rows[:-1], key=lambda row: not row.changed_in)[:_MOST_ROWS]
+    cells = [[_text(row.name, 60), *drift.cells(row)] for row in (*rows, found.overall)]
+    heading = ["Category", *map(str.capitalize, drift.HEADINGS[:-1]), "Finding"]
+    yield _FOLDED.format(_table(heading, "-::::::-", cells))
+    if found.changed:
+        yield _table(
+            ["Moved most", "Question", "Baseline", "This run", "Drift", "Where they part"],
+            "----:-",
+            [
+                [
+                    _text(f"{moved.after.category}/{moved.after.id}", 100),
+                    _text(moved.after.question, 100),
+                    _reply(moved.before),
+                    _reply(moved.after),
+                    drift.nats(moved.distance.nats),
+                    _text("; ".join(drift.moved_facts(moved))),
+                ]
+                for moved in found.moved[:_MOST_LOST]
+            ],
+        )
 
 
 def _cells(row: RowSummary, *, compared: bool) -> list[str]:

@@ -17,7 +17,8 @@ from pbench_fixtures.core.requirements import COUNTS
 from pbench_fixtures.core.results import Result, Run, by_category
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.coverage import LEAST_SHARE
-from pbench_fixtures.reports.phrases import covered
+from pbench_fixtures.reports import drift
+from pbench_fixtures.reports.phrases import covered, stopped_on
 
 _LISTED = 20
 _QUOTED = 40
@@ -101,6 +102,9 @@ def message(run: Run, finding: found.Finding, name: str = "") -> Message:
         case found.NoDrop(change):
             possible = math.ceil(round(1000 * change.unseen, 6)) / 10
             return Message(f"No regression found; a drop above {possible:.1f} points is unlikely.")
+        case found.Drifted(moved=moved):
+            details = ["Moved most:", *_listing(moved, drift.moved_line)] if moved else []
+            return Message(drift.row_summary(run, finding), tuple(details))
         case found.Measured():
             return Message(f"The rule {name} {_measured(finding)}")
         case found.Unmeasured():
@@ -127,7 +131,7 @@ def _condition(run: Run, condition: found.Condition, name: str) -> str:
         case "not updated":
             return "The baseline was not updated."
         case "stopped early":
-            return "The run stopped early on a proven regression."
+            return f"The run stopped early, with {stopped_on(run)}."
 
 
 def _failed_items(run: Run, finding: found.FailedItems) -> Message:

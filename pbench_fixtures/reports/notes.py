@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from pbench_fixtures.core.comparison import Comparison, SuiteComparison
 from pbench_fixtures.core.text import count, one_line
-from pbench_fixtures.reports.phrases import covered
+from pbench_fixtures.reports.phrases import covered, stopped_on
 
 
 def suite_notes(suite: SuiteComparison) -> Iterator[str]:
@@ -35,26 +35,29 @@ def suite_notes(suite: SuiteComparison) -> Iterator[str]:
 def run_notes(comparison: Comparison) -> Iterator[str]:
     run, usage = comparison.run, comparison.usage
     if run.proofs:
-        yield f"Stopped early, with a regression proven, after {covered(run) or 'all'}."
+        yield f"Stopped early, with {stopped_on(run)}, after {covered(run) or 'all'}."
     elif partial := covered(run):
         yield f"Partial run: the gate covered only {partial}."
     if usage.extra_calls:
         items = sum(any(each.calls for each in r.reasks) for s in run.suites for r in s.results)
+        purpose = "tell a change from noise" if run.rules.mode == "same" else "settle a large drop"
         yield (
-            f"To settle a large drop, {count(items, 'item was', 'items were')} asked again, with "
+            f"To {purpose}, {count(items, 'item was', 'items were')} asked again, with "
             f"{count(usage.extra_calls, 'extra call')}."
         )
     reasks = [each for s in run.suites for result in s.results for each in result.reasks]
     if errors := [each.error for each in reasks if each.error]:
         yield f"Asking again gave no score {count(len(errors), 'time')}: {one_line(errors[0], 300)}"
-    results = (each for s in run.suites for result in s.results for each in result.each_repeat)
+    results = [each for s in run.suites for result in s.results for each in result.each_repeat]
     served = Counter(each.reply.served_model for each in results if each.reply)
     del served[""]
     if len(served) > 1:
         shares = (f"{name} ({count(n, 'reply', 'replies')})" for name, n in served.most_common(5))
         yield f"The served model changed during the run: {', '.join(shares)}."
-    if usage.truncated:
-        cut = count(usage.truncated, "reply was", "replies were")
+    # Drift needs only the start of a reply.
+    needs_all = (each for each in results if each.score is not None or run.rules.mode != "same")
+    if truncated := sum(each.reply.finish == "truncated" for each in needs_all if each.reply):
+        cut = count(truncated, "reply was", "replies were")
         yield f"{cut} cut off at the token cap. If that cost answers, raise --pb-max-tokens."
     for reason, replies in Counter(usage.other_finish_reasons).most_common(10):
         yield (

@@ -32,6 +32,11 @@ _DOUBTS = {
     "dropouts": "it depends on items that dropped out",
     "unchecked": "it depends on checks that were not made",
 }
+_PROVEN = {
+    "regressed": "a regression proven",
+    "changed": "a clear change",
+    "certified": "every row certified",
+}
 _TRAITS = {
     "truncated": "were cut off at the token cap",
     "refused": "were refused",
@@ -126,6 +131,11 @@ def covered(run: Run) -> str:
     )
 
 
+def stopped_on(run: Run) -> str:
+    assert run.stopped_as
+    return _PROVEN[run.stopped_as]
+
+
 def finding(row: RowSummary, *, has_baseline: bool) -> str:
     change, parts = row.change, []
     if change and change.regressed:
@@ -170,7 +180,7 @@ def title(run: Run, suite: SuiteComparison) -> str:
 
 def compared(suite: SuiteComparison) -> str:
     left_out = [f"{n:,} {why}" for n, why in ((suite.new, "new"), (suite.changed, "changed")) if n]
-    return f"Compared {len(suite.before):,} of {count(len(suite.run.results), 'item')}" + (
+    return f"Compared {suite.compared:,} of {count(len(suite.run.results), 'item')}" + (
         f"; left out {' and '.join(left_out)}." if left_out else "."
     )
 

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from pbench_fixtures.core.comparison import Comparison, RowSummary, RunVerdict, SuiteComparison
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import count, one_line, printable
-from pbench_fixtures.reports import phrases
+from pbench_fixtures.reports import drift, phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
 from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.notes import run_notes, suite_notes
@@ -25,6 +25,7 @@ _COLOURS: dict[RunVerdict, Style] = {
     "not gated": "bold",
 }
 _MOST_DIFFERENCES = 4
+_MOST_MOVED = 3
 
 
 def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
@@ -40,10 +41,15 @@ def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
     folded = {suite.run.name for suite in scored if is_gated and suite.has_baseline}
     for suite in scored:
         lines += _folded(suite) if suite.run.name in folded else _suite(run, suite)
+    for suite in comparison.suites:
+        if suite.drift:
+            lines += _drift(suite, as_table=verbose)
+        if suite.run.is_unlabelled and run.rules.mode == "same":
+            lines += _facts(suite)
     lines += _differences(comparison, None if verbose else _MOST_DIFFERENCES)
     lines.append((phrases.usage(comparison.usage), ""))
     lines += [(note, "yellow") for note in run_notes(comparison)]
-    if folded:
+    if folded or (not verbose and any(suite.drift for suite in comparison.suites)):
         lines.append(("For the table of every category, add -v.", ""))
     return [(printable(text), style) for text, style in lines]
 
@@ -68,6 +74,22 @@ def _folded(suite: SuiteComparison) -> Iterator[Line]:
     moved = f", {phrases.overall_change(change, score.n)}" if change else ""
     yield f"{line} on {count(score.n, 'item')}{moved}.", ""
     yield from _facts(suite)
+
+
+def _drift(suite: SuiteComparison, *, as_table: bool) -> Iterator[Line]:
+    assert suite.drift
+    yield drift.suite_line(suite), ""
+    if as_table:
+        rows = suite.drift.rows
+        cells = [[one_line(row.name, 40), *drift.cells(row)] for row in rows]
+        heading, *lines = table([["category", *drift.HEADINGS], *cells], (0, len(drift.HEADINGS)))
+        yield heading, ""
+        for line, row in zip(lines, rows, strict=True):
+            yield line, "red" if row.changed_in else ""
+        yield "", ""
+    if suite.drift.changed:
+        for moved in suite.drift.moved[:_MOST_MOVED]:
+            yield f"  {drift.moved_line(moved)}", ""
 
 
 def _differences(comparison: Comparison, most: int | None) -> Iterator[Line]:

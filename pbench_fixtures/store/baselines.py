@@ -25,7 +25,7 @@ from pbench_fixtures.stats.intervals import estimate
 from pbench_fixtures.store.entries import Entry, Score, entry_of, result_of
 from pbench_fixtures.store.migrations import adds_up, migrated
 
-FORMAT = 4
+FORMAT = 5
 _MEND_A_MERGE = (
     "A baseline is the replies of one model, so two recordings cannot be merged. Take one side "
     "whole with git checkout COMMIT -- FILE, or record it again with --snapshot-update."
@@ -90,7 +90,7 @@ def encode_baseline(suite: SuiteRun, *, timed: bool = False) -> bytes:
     """A file's bytes. Only a run's copy is `timed`, or a committed file would always change."""
     scored = [result for result in suite.results if result.score is not None]
     scores, fields = list(_scores(scored)), _slice_fields(suite)
-    entries = [entry_of(result, fields, timed=timed) for result in scored]
+    entries = [entry_of(each, fields, timed=timed) for each in suite.results if each.is_answered]
     entries.sort(key=lambda entry: entry.id)
     header = _Header(
         format=FORMAT,
@@ -176,6 +176,8 @@ def _digest(entries: Sequence[Entry]) -> str:
         texts = [entry.reply, *(turn.text for turn in entry.later), sorted(entry.texts.items())]
         if any(calls := [entry.tool_calls, *(turn.tool_calls for turn in entry.later)]):
             texts.append(msgspec.to_builtins(calls))
+        if entry.logprobs:
+            texts.append(msgspec.json.encode(entry.logprobs, order="sorted").decode())
         return [entry.id, texts, list(map(content, entry.repeats))]
 
     return digest(list(map(content, entries)))

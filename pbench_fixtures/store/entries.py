@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 import msgspec
 
+from pbench_fixtures.core.logprobs import Token
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
-from pbench_fixtures.core.results import Check, Result, Turn, Verdict
+from pbench_fixtures.core.results import Check, Distance, Result, Turn, Verdict
 from pbench_fixtures.core.tool_calls import ToolCall
 
 
@@ -43,7 +44,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
 
     id: str
     category: str
-    score: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    score: Annotated[float, msgspec.Meta(ge=0, le=1)] | None
+    """None for a request without references."""
     must_right: list[bool]
     easy_wrong: list[bool]
     reply: str
@@ -77,6 +79,8 @@ class Entry(msgspec.Struct, omit_defaults=True):
     tool_calls: list[Call] = []
     calls: dict[int, list[Call]] = {}
     """The calls that came with each of `texts`."""
+    noise: Distance | None = None
+    logprobs: tuple[Token, ...] = ()
 
 
 _CONVERTED = {"reply", "must_right", "easy_wrong", "slices", "repeats", "later", "tool_calls"}
@@ -93,6 +97,8 @@ def entry_of(result: Result, slices: Sequence[str], *, timed: bool) -> Entry:
     copied |= {name: getattr(reply, name) for name in _OF_REPLY}
     if not timed:
         del copied["seconds"]
+    if not reply.logprobs or result.repeats:
+        del copied["logprobs"]
     if reply.finish == "stop":
         del copied["finish"]  # msgspec omits a default only if it is the very same object.
     return Entry(

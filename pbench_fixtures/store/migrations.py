@@ -26,7 +26,7 @@ def adds_up(entries: Sequence[Entry], scores: Sequence[Score]) -> bool:
     members: defaultdict[str, list[float]] = defaultdict(list)
     for entry in entries:
         for name in {OVERALL, entry.category}:
-            members[name].append(entry.score)
+            members[name].append(entry.score or 0)
     return all(
         len(members[line.category]) == line.n
         and abs(sum(members[line.category]) - line.n * line.score) <= line.n * 1e-4

@@ -16,7 +16,7 @@ from pbench_fixtures.core.results import Result, Run, SuiteRun
 from pbench_fixtures.core.version import __version__
 from pbench_fixtures.store.baselines import baseline_path, encode_baseline, read_baseline
 
-FORMAT = 4
+FORMAT = 5
 RUN_FILE = "run.json"
 RESULTS_FILE = "results.jsonl"
 PICTURES = "pictures"

@@ -18,8 +18,8 @@ from pbench_fixtures.stats.intervals import estimate
 from pbench_fixtures.store.history import History, Version
 
 _LATEST_COLUMNS = 5
-_NO_DRIFT = "No earlier version shares an item with the latest, so there is no drift to show."
-_OTHER_JUDGE = "The judge changed between them, so some of the drift may be its own."
+_NO_CHANGE = "No earlier version shares an item with the latest, so there is no change to show."
+_OTHER_JUDGE = "The judge changed between them, so some of the change may be its own."
 
 
 def trends(baseline: str, history: History) -> Iterator[Line]:
@@ -29,16 +29,19 @@ def trends(baseline: str, history: History) -> Iterator[Line]:
     found = changes([pair for _, pairs in starts.values() for pair in pairs], GateRules())
     for file, versions in history.files.items():
         (since, _), latest = starts[file], versions[-1]
-        drift = {name: change for (suite, name), change in found.items() if suite == file}
+        moves = {name: change for (suite, name), change in found.items() if suite == file}
         yield f"{baseline}/{file}: {count(len(versions), 'version')}", "bold"
         yield from ((line, "") for line in _versions(versions))
         yield "", ""
-        yield from _categories(versions, drift)
+        yield from _categories(versions, moves)
         if since is None:
-            yield _NO_DRIFT, ""
+            yield _NO_CHANGE, ""
         else:
             span = f"from {_name(since)} to {_name(latest)}"
-            yield f"Drift is {span}, on the {count(drift[OVERALL].n, 'item')} that they share.", ""
+            yield (
+                f"The change is {span}, on the {count(moves[OVERALL].n, 'item')} that they share.",
+                "",
+            )
             if since.suite.judge != latest.suite.judge:
                 yield _OTHER_JUDGE, "yellow"
         yield "", ""
@@ -81,23 +84,23 @@ def _versions(versions: Sequence[Version]) -> list[str]:
     return table(cells, left=(0, 1, 2, 6))
 
 
-def _categories(versions: Sequence[Version], drift: Mapping[str, Change]) -> Iterator[Line]:
+def _categories(versions: Sequence[Version], moves: Mapping[str, Change]) -> Iterator[Line]:
     shown = [versions[0], *versions[1:][-_LATEST_COLUMNS:]]
     columns = [_scores(version.suite) for version in shown]
     names = [*sorted({name for column in columns for name in column} - {OVERALL}), OVERALL]
     heading = ["category", *map(_name, shown)]
-    cells = [[*heading, "drift" if drift else "", ""]]
+    cells = [[*heading, "change" if moves else "", ""]]
     for name in names:
-        scores, change = [column.get(name) for column in columns], drift.get(name)
+        scores, change = [column.get(name) for column in columns], moves.get(name)
         cells.append(
             [
                 one_line(name, 40),
                 *(phrases.points(found.score) if found else "-" for found in scores),
                 phrases.delta(change) if change else "",
-                phrases.finding(RowSummary(name, None, change), has_baseline=bool(drift)),
+                phrases.finding(RowSummary(name, None, change), has_baseline=bool(moves)),
             ]
         )
-    fallen = [False, *(name in drift and drift[name].regressed for name in names)]
+    fallen = [False, *(name in moves and moves[name].regressed for name in names)]
     for line, red in zip(table(cells, left=(0, len(heading) + 1)), fallen, strict=True):
         yield line, "red" if red else ""
 

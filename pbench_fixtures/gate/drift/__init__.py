@@ -1,0 +1,1 @@
+"""The gate `same`: whether the model that answered is measurably another one."""

@@ -1,0 +1,145 @@
+"""Whether a row moved by more than both its limit and the endpoint's own noise.
+
+The measures are judged apart, by the same rule. One or two requests may be a slip of the server's,
+so a change that rests on them counts only once they have been asked again.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, median_low
+from typing import NamedTuple, get_args
+
+from pbench_fixtures.core.drift import Measure
+from pbench_fixtures.core.items import Key
+from pbench_fixtures.core.results import Distance
+from pbench_fixtures.gate.drift.evidence import Compared
+from pbench_fixtures.stats.noise_tests import chance_of_mean, sign_test
+
+CONFIRMATIONS = 2
+"""How often a request is asked again before its change counts by itself."""
+FAR_TIMES = 10
+"""One request that drifts by this many times the limit is a change, whatever the row's mean is."""
+
+_SLIPS = 2
+_TIMES_OWN_NOISE = 4
+"""Noise can sit in a few requests, and the rest of the suite then says little about them."""
+_TIMES_ANY_NOISE = 2
+# Harmless changes reword about half of all prose, and few short answers.
+_SHORT_LIMIT, _PROSE_LIMIT = 0.25, 0.5
+_SPARE_REPLIES, _MOST_SPARE_SHARE = 1.5, 0.25
+_EARLY_MARGIN = 1.5
+"""Over the root of the number of replies, it is three standard errors of a share or more."""
+
+
+class _Value(NamedTuple):
+    """One request by one measure."""
+
+    value: float
+    noise: float | None
+    request: Compared
+
+
+@dataclass(frozen=True)
+class Judgement:
+    changed_in: tuple[Measure, ...] = ()
+    unconfirmed: tuple[Key, ...] = ()
+    """The requests to ask again, if it depends on them whether the row changed."""
+
+
+@dataclass(frozen=True)
+class DriftJudge:
+    """For the rows of one suite."""
+
+    noise: Sequence[Distance]
+    """All that was measured in the suite."""
+    max_drift: float
+    alpha: float
+    """For one test of one row."""
+    is_early: bool = False
+    """The rows are not whole yet, so the share of their replies that differ may still fall."""
+
+    def judge(self, row: Sequence[Compared]) -> Judgement:
+        changed_in: list[Measure] = []
+        unconfirmed: list[Key] = []
+        for measure in get_args(Measure):
+            values = _values(row, measure)
+            if not self._is_beyond(values, measure):
+                continue
+            others, largest = values[:-_SLIPS], [each for each in values[-_SLIPS:] if each.value]
+            if self._is_beyond(others, measure):
+                changed_in.append(measure)
+            elif any(len(each.request.again) < CONFIRMATIONS for each in largest):
+                unconfirmed += [each.request.after.key for each in largest]
+            elif self._is_beyond([_usual(each, measure) for each in values], measure):
+                changed_in.append(measure)
+        return Judgement(tuple(changed_in), () if changed_in else tuple(dict.fromkeys(unconfirmed)))
+
+    def is_too_noisy(self, row: Sequence[Compared]) -> bool:
+        """Whether words vary so much by themselves that no reply could show a change."""
+        values = _values(row, "text")
+        return self._mean_noise(values, "text") + self._limit(values, "text") >= 1
+
+    def _is_beyond(self, values: Sequence[_Value], measure: Measure) -> bool:
+        if not values:
+            return False
+        if measure == "nats" and self._has_a_far_request(values):
+            return True
+        mean = fmean(each.value for each in values)
+        if round(mean - self._mean_noise(values, measure), 9) <= self._limit(values, measure):
+            return False
+        pool = self._pool(measure)
+        noisiest = max(pool)
+        own = fmean(noisiest if each.noise is None else each.noise for each in values)
+        if mean > _TIMES_OWN_NOISE * own and chance_of_mean(mean, len(values), pool) <= self.alpha:
+            return True
+        paired = [(each.value, each.noise) for each in values if each.noise is not None]
+        return bool(paired) and sign_test(*zip(*paired, strict=True)) <= self.alpha
+
+    def _has_a_far_request(self, values: Sequence[_Value]) -> bool:
+        noisiest = max(self._pool("nats"))
+        far = max(FAR_TIMES * self.max_drift, _TIMES_ANY_NOISE * noisiest)
+        return any(
+            value > max(far, _TIMES_OWN_NOISE * (noisiest if noise is None else noise))
+            for value, noise, _ in values
+        )
+
+    def _limit(self, values: Sequence[_Value], measure: Measure) -> float:
+        if measure != "text":
+            return self.max_drift if measure == "nats" else 0.0
+        share = fmean(_SHORT_LIMIT if each.request.is_short else _PROSE_LIMIT for each in values)
+        if self.is_early:
+            return share + _EARLY_MARGIN / math.sqrt(len(values))
+        return share + min(_SPARE_REPLIES / len(values), _MOST_SPARE_SHARE)
+
+    def _mean_noise(self, values: Sequence[_Value], measure: Measure) -> float:
+        return fmean(
+            [each.noise for each in values if each.noise is not None] or self._pool(measure)
+        )
+
+    def _pool(self, measure: Measure) -> list[float]:
+        return _measured(self.noise, measure) or [0.0]
+
+
+def _values(row: Sequence[Compared], measure: Measure) -> list[_Value]:
+    """From the least to the largest."""
+    values = [
+        _Value(value, getattr(request.noise, measure) if request.noise else None, request)
+        for request in row
+        if (value := getattr(request.distance, measure)) is not None
+    ]
+    return sorted(values, key=lambda each: each.value)
+
+
+def _usual(first: _Value, measure: Measure) -> _Value:
+    """What the request gave most times that it was asked."""
+    again = _measured(first.request.again, measure)
+    if len(again) < CONFIRMATIONS:
+        return first
+    return first._replace(value=median_low([first.value, *again]))
+
+
+def _measured(distances: Iterable[Distance], measure: Measure) -> list[float]:
+    return [value for each in distances if (value := getattr(each, measure)) is not None]
