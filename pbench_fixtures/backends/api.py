@@ -23,8 +23,9 @@ from pbench_fixtures.backends.client import (
     is_stream,
     is_untrusted_certificate,
 )
+from pbench_fixtures.backends.logprob_refusals import LogprobRefusals, may_refuse_logprobs
 from pbench_fixtures.backends.quirks import Meaning
-from pbench_fixtures.backends.responses_request import as_responses_body
+from pbench_fixtures.backends.responses_request import as_responses_body, including_logprobs
 from pbench_fixtures.backends.route import is_local, proxy_for
 from pbench_fixtures.backends.server_errors import Failure
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError, PbenchError, described
@@ -42,10 +43,9 @@ _RATE_BACKOFF = tenacity.wait_exponential(1.5, max=60, exp_base=3) + tenacity.wa
 _ADAPTATIONS: Mapping[Meaning, str] = {
     "rename cap": "max_tokens sent as max_completion_tokens",
     "drop temperature": "temperature left to the server",
-    "drop logprobs": "asked without log-probabilities",
     "stream": "reply streamed",
 }
-_MAY_MEAN_LOGPROBS = ("drop logprobs", "rejected")
+_WITHOUT_LOGPROBS = "asked without log-probabilities"
 _TRUST_IT = (
     "If its certificate is from a private authority, set SSL_CERT_FILE to a PEM file that has "
     "that authority's certificate."
@@ -79,8 +79,8 @@ class ApiBackend:
         self._endpoint, self._pace, self._role = endpoint, pace, role
         self._redactor = Redactor(endpoint)
         self._adapted: frozenset[Meaning] = frozenset()
-        self._has_logprobs = False
-        self._adaptations = set(_ADAPTATIONS) - {"drop logprobs"}
+        self._refusals = LogprobRefusals()
+        self._adaptations = set(_ADAPTATIONS)
         if endpoint.api == "responses":
             self._adaptations.remove("rename cap")  # Its cap has only one name.
         url = urlsplit(endpoint.url)
@@ -91,35 +91,41 @@ class ApiBackend:
         self.close = weakref.finalize(self, self._client.close)
 
     def generate(self, request: Request) -> Reply:
-        adapted = self._adapted
-        while isinstance(outcome := self._post(request, adapted), Failure):
-            if outcome.meaning in self._adaptations - adapted:
-                adapted |= {outcome.meaning}
-            # A server need not say that it is the log-probabilities which it rejects.
-            elif outcome.meaning in _MAY_MEAN_LOGPROBS and self._asks_logprobs(request, adapted):
-                adapted |= {"drop logprobs"}
+        wants_logprobs = bool(
+            request.top_logprobs and self._endpoint.extra_body.get("logprobs", True)
+        )
+        may_ask = wants_logprobs and not self._refusals.expects_refusal(request)
+        adapted, asks, refusal = self._adapted, may_ask, None
+        retries = self._endpoint.retries
+        while isinstance(outcome := self._post(request, adapted, asks, retries), Failure):
+            if asks and may_refuse_logprobs(outcome):
+                asks, refusal = False, outcome
+                retries = 0 if outcome.meaning == "outage" else retries  # It has used them up.
+            elif outcome.meaning in self._adaptations - adapted:
+                # An error may have named the log-probabilities only because it quotes the request.
+                adapted, asks = adapted | {outcome.meaning}, may_ask
             else:
                 raise self._error(self._without_credentials(outcome, request))
         # Kept only now that it worked: a 400 can name a field for other reasons.
         self._adapted |= adapted
-        self._has_logprobs |= bool(outcome.logprobs)
-        if self._has_logprobs:  # It refuses them only for some requests, such as those with tools.
-            self._adapted -= {"drop logprobs"}
-        changes = tuple(text for change, text in _ADAPTATIONS.items() if change in adapted)
-        logprobs = outcome.logprobs if request.top_logprobs else ()
-        return replace(outcome, adapted=changes, logprobs=logprobs)
+        changes = [text for change, text in _ADAPTATIONS.items() if change in adapted]
+        if asks:
+            self._refusals.note_granted(request)
+        elif refusal:
+            self._refusals.note_refused(request, refusal)
+        if wants_logprobs and not asks:
+            changes.append(_WITHOUT_LOGPROBS)
+        return replace(outcome, adapted=tuple(changes), logprobs=outcome.logprobs if asks else ())
 
-    def _asks_logprobs(self, request: Request, adapted: frozenset[Meaning]) -> bool:
-        is_declined = not self._endpoint.extra_body.get("logprobs", True)
-        return bool(request.top_logprobs) and not is_declined and "drop logprobs" not in adapted
-
-    def _post(self, request: Request, adapted: frozenset[Meaning]) -> Reply | Failure:
+    def _post(
+        self, request: Request, adapted: frozenset[Meaning], logprobs: bool, retries: int
+    ) -> Reply | Failure:
         seconds = self._endpoint.timeout or 300 + request.max_tokens / 10
-        pieces = wire.encode_request(request, partial(self._body, request, adapted))
+        pieces = wire.encode_request(request, partial(self._body, request, adapted, logprobs))
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OutageError)
             | tenacity.retry_if_result(_may_pass),
-            stop=tenacity.stop_after_attempt(1 + self._endpoint.retries),
+            stop=tenacity.stop_after_attempt(1 + retries),
             wait=_wait,
             retry_error_callback=_last_outcome,
         )
@@ -130,7 +136,11 @@ class ApiBackend:
             pieces.clear()
 
     def _body(
-        self, request: Request, adapted: frozenset[Meaning], messages: Sequence[Mapping[str, Any]]
+        self,
+        request: Request,
+        adapted: frozenset[Meaning],
+        logprobs: bool,
+        messages: Sequence[Mapping[str, Any]],
     ) -> dict[str, Any]:
         cap = "max_completion_tokens" if "rename cap" in adapted else "max_tokens"
         fields: dict[str, Any] = {"model": self._endpoint.model, cap: request.max_tokens}
@@ -139,11 +149,16 @@ class ApiBackend:
         if "stream" in adapted or self._endpoint.extra_body.get("stream"):
             fields |= {"stream": True, "stream_options": {"include_usage": True}}
         body = {"messages": messages, **fields, **request.extra_body}
-        if self._asks_logprobs(request, adapted):
+        extra = dict(self._endpoint.extra_body)
+        if logprobs:
             body |= {"logprobs": True, "top_logprobs": request.top_logprobs}
-        if self._endpoint.api == "responses":
-            body = as_responses_body(body)
-        return {**body, **self._endpoint.extra_body}
+        elif request.top_logprobs:
+            # A server that does not know these fields rejects even `"logprobs": false`.
+            body, extra = _without_logprobs(body), _without_logprobs(extra)
+        if self._endpoint.api == "chat":
+            return body | extra
+        body = as_responses_body(body) | extra
+        return including_logprobs(body) if logprobs else body
 
     def _send(self, pieces: list[bytes], seconds: float) -> Reply | Failure:
         if self._pace:
@@ -208,6 +223,10 @@ class ApiBackend:
                 f"To call the server directly, add {self._host} to NO_PROXY."
             )
         return f"{public_url(self._endpoint.url)}: {cause}. {remedy}"
+
+
+def _without_logprobs(body: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in body.items() if name not in ("logprobs", "top_logprobs")}
 
 
 def _retry_after(headers: httpx2.Headers, failure: Failure) -> float | None:

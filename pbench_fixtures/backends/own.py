@@ -75,13 +75,20 @@ class OwnBackend:
             plain = replace(reply, text=well_formed(reply.text), tool_calls=(), logprobs=())
             fields = msgspec.to_builtins(plain, enc_hook=lambda number: number.item())
             checked = msgspec.convert(fields, Reply, strict=False)
-            logprobs = read_logprobs(reply.logprobs if request.top_logprobs else ())
-            return replace(checked, tool_calls=read_calls(reply.tool_calls), logprobs=logprobs)
+            checked = replace(checked, tool_calls=read_calls(reply.tool_calls))
         except (AttributeError, TypeError, ValueError) as error:
             raise ItemError(
                 f'Backend "{self._name}" answered with a Reply that is not valid ({error}). Its '
                 'finish is "stop", "truncated" or "refused", and its tokens are whole numbers.'
             ) from None
+        try:
+            logprobs = read_logprobs(reply.logprobs if request.top_logprobs else ())
+        except ValueError as error:
+            raise ItemError(
+                f'Backend "{self._name}" answered with a Reply whose {error}, as Chat Completions '
+                "does. Give them in that form, or leave them out."
+            ) from None
+        return replace(checked, logprobs=logprobs)
 
 
 def _made(spec: ModelSpec) -> Any:

@@ -11,6 +11,7 @@ import msgspec
 from pbench_fixtures.backends.failed_calls import is_failed_call
 from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import ItemError, UsageError
+from pbench_fixtures.core.logprobs import logprobs_if_any
 from pbench_fixtures.core.requests import Coordinates, Reply, first_repeat, repeat_id
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.core.tool_calls import ToolCall, read_calls
@@ -81,7 +82,7 @@ def read_predictions(path: Path) -> Predictions:
             if earlier is None or earlier.reply is None:
                 for name, reply in _replies(record.place, suite, item_id, record.fields):
                     rows[suite, name] = reply
-            elif row.reply not in (None, earlier.reply):
+            elif row.reply and row.reply.without_drift_data() != earlier.reply.without_drift_data():
                 raise ValueError(
                     f"id {quoted(item_id)} has another prediction in {earlier.place}. "
                     'Keep one, or give each its "suite"'
@@ -145,7 +146,22 @@ def _prediction(place: str, fields: Mapping[str, Value]) -> _Prediction:
         cause = f"the prediction is the error of a failed call ({one_line(text, 300)})"
         return _Prediction(place, None, cause)
     reply = Reply(text, finish or "stop", finish_reason="" if finish else reason, tool_calls=calls)
-    return _Prediction(place, replace(reply, coordinates=_coordinates(fields)))
+    reply = replace(
+        reply,
+        coordinates=_coordinates(fields),
+        input_tokens=_count(fields, "input_tokens"),
+        output_tokens=_count(fields, "output_tokens"),
+        # Another file may have a sum or a list of numbers under that name.
+        logprobs=logprobs_if_any(to_python(fields.get("logprobs"))),
+    )
+    return _Prediction(place, reply)
+
+
+def _count(fields: Mapping[str, Value], name: str) -> int | None:
+    """Of tokens, from a run's own results. Another program may count only those of the text."""
+    count = to_python(fields.get(name))
+    is_own = isinstance(fields.get("checks"), dict) and "fingerprint" in fields
+    return count if is_own and type(count) is int else None
 
 
 def _calls(value: Value) -> tuple[ToolCall, ...]:

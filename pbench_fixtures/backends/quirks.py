@@ -16,7 +16,6 @@ Meaning: TypeAlias = Literal[
     # The request is sent again in another form.
     "rename cap",
     "drop temperature",
-    "drop logprobs",
     "stream",
     # The same request may work later.
     "rate limit",
@@ -113,8 +112,6 @@ _ERRORS = (
     _Quirk("bad key", _INVALID, code="api_key_invalid"),  # Gemini
     _Quirk("bad key", _INVALID, words=r"api key (?:not valid|expired)|valid api key"),  # Gemini
     _Quirk("bad key", _INVALID, words=r"incorrect api key"),  # xAI
-    # OpenAI has answered 403, and servers that were built without them 500.
-    _Quirk("drop logprobs", [*_INVALID, 403, 500, 501], words=r"log.?prob"),
     _Quirk("bad key", [401, 403]),
     _Quirk("rate limit", [429]),
     _Quirk("cap too large", _INVALID, words=r"max_\w*tokens\b.{0,80}(?:too large|exceed|at most)"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pbench_fixtures.backends.quirks import status_of_failed_response
@@ -30,6 +30,7 @@ def read_stream(events: Iterable[object]) -> Reply | Failure:
     """The reply in the last of these events."""
     items: list[object] = []
     texts: list[str] = []
+    positions: list[object] = []
     for event in events:
         match event:
             case {"error": error} if error:
@@ -38,6 +39,7 @@ def read_stream(events: Iterable[object]) -> Reply | Failure:
                 return _failure(event)
             case {"type": "response.output_text.delta", "delta": str(text)}:
                 texts.append(text)
+                positions += _logprobs_of(event)
             case {"type": "response.output_item.done", "item": item}:
                 items.append(item)
             case {"type": kind, "response": dict(response)} if kind in _LAST_EVENTS:
@@ -45,19 +47,22 @@ def read_stream(events: Iterable[object]) -> Reply | Failure:
                 streamed = items or [{"type": "message", "content": joined_text(texts)}]
                 status = response.get("status") or kind.removeprefix("response.")
                 output = response.get("output") or streamed
-                return _reply({**response, "status": status, "output": output})
+                return _reply({**response, "status": status, "output": output}, positions)
     return UNFINISHED_STREAM
 
 
-def _reply(response: Any) -> Reply | Failure:
+def _reply(response: Any, streamed_positions: Sequence[object] = ()) -> Reply | Failure:
     match response:
         case {"error": error} if error:
             return _failure(error)
         case {"status": status} if status not in (None, "completed", "incomplete"):
             return Failure(502, f'the response has the status "{status}"')
         case {"output": list(output)} if output or response.get("status"):
-            choice = {"message": _message(output), "finish_reason": _finish_reason(response)}
-            choice["logprobs"] = {"content": list(_positions(output))}
+            choice = {
+                "message": _message(output),
+                "finish_reason": _finish_reason(response),
+                "logprobs": list(_positions(output)) or streamed_positions,
+            }
             usage = response["usage"] if isinstance(response.get("usage"), dict) else {}
             counts = {in_chat: usage.get(name) for name, in_chat in _USAGE_IN_CHAT.items()}
             return read_completion({**response, "choices": [choice], "usage": counts})
@@ -99,8 +104,14 @@ def _positions(output: Iterable[Any]) -> Iterator[object]:
         match item:
             case {"type": "message", "content": list(parts)}:
                 for part in parts:
-                    if isinstance(part, dict) and isinstance(part.get("logprobs"), list):
-                        yield from part["logprobs"]
+                    yield from _logprobs_of(part)
+
+
+def _logprobs_of(part: object) -> list[object]:
+    match part:
+        case {"logprobs": list(positions)}:
+            return positions
+    return []
 
 
 def _texts(parts: object, kind: str, field: str = "text") -> Iterator[str]:

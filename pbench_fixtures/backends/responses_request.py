@@ -15,6 +15,7 @@ from pbench_fixtures.core.tool_calls import read_calls
 if TYPE_CHECKING:
     from openai.types.responses import ResponseFunctionToolCallParam
 
+_LOGPROBS = "message.output_text.logprobs"
 # Each with the value that asks for nothing, beside null.
 _ONLY_IN_CHAT: Mapping[str, object] = {
     "audio": None,
@@ -61,14 +62,22 @@ def as_responses_body(chat_body: Mapping[str, Any]) -> dict[str, Any]:
         elif name == "response_format":
             body.setdefault("text", {})["format"] = _format(value)
         elif name == "logprobs":
-            body |= {"include": ["message.output_text.logprobs"]} if value else {}
+            continue  # They are asked for in `include`, which may come later.
         elif name == "verbosity":
             body.setdefault("text", {})["verbosity"] = value
         elif name == "reasoning_effort":
             body["reasoning"] = {"effort": value}
         else:
             body[name] = value
-    return body
+    return including_logprobs(body) if chat_body.get("logprobs") else body
+
+
+def including_logprobs(body: Mapping[str, Any]) -> dict[str, Any]:
+    """The body, with log-probabilities among what it asks to `include`."""
+    include = body.get("include") or []
+    if isinstance(include, list) and _LOGPROBS not in include:
+        include = [*include, _LOGPROBS]
+    return {**body, "include": include}
 
 
 def _items(message: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

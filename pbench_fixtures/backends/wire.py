@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import msgspec
@@ -18,7 +18,7 @@ import pybase64
 from pbench_fixtures.backends.quirks import ONLY_REASONING, finish_of
 from pbench_fixtures.backends.server_errors import Failure, json_or_text, read_failure
 from pbench_fixtures.backends.streamed_calls import joined_calls, joined_text
-from pbench_fixtures.core.logprobs import Token, read_logprobs
+from pbench_fixtures.core.logprobs import logprobs_if_any, positions_in
 from pbench_fixtures.core.requests import Picture, Reply, Request
 from pbench_fixtures.core.text import well_formed
 from pbench_fixtures.core.tool_calls import ToolCall, read_calls
@@ -78,7 +78,8 @@ def read_stream(events: Iterable[object]) -> Reply | Failure:
                 return read_failure(None, error)
             case {"choices": [dict(choice), *_]} if not choice.get("index"):
                 reason = choice.get("finish_reason") or reason
-                positions += _positions(choice)
+                with suppress(TypeError):
+                    positions += positions_in(choice.get("logprobs"))
                 if isinstance(choice.get("delta"), dict):
                     deltas.append(choice["delta"])
             case str():
@@ -90,8 +91,7 @@ def read_stream(events: Iterable[object]) -> Reply | Failure:
     has_reply = message["content"] or message["refusal"] or message["tool_calls"]
     if not reason and not (is_closed and has_reply):
         return UNFINISHED_STREAM
-    choice = {"message": message, "finish_reason": reason or "stop"}
-    choice["logprobs"] = {"content": positions}
+    choice = {"message": message, "finish_reason": reason or "stop", "logprobs": positions}
     return read_completion({"choices": [choice], **about})
 
 
@@ -152,32 +152,8 @@ def _reply(choice: dict[str, Any], usage: object) -> Reply | Failure:
         *_tokens(usage),
         finish_reason="" if finish else well_formed(reason),
         tool_calls=calls,
-        logprobs=_logprobs(choice),
+        logprobs=logprobs_if_any(choice.get("logprobs")),
     )
-
-
-def _positions(choice: Mapping[str, Any]) -> list[object]:
-    match choice.get("logprobs"):
-        case {"content": list(positions)}:
-            return positions
-        case {"tokens": list(tokens), "token_logprobs": list(values), **others}:
-            # The form of the older Completions API, which some gateways use for chat too.
-            tops = chain(_listed(others.get("top_logprobs")), repeat(None))
-            return [_legacy_position(*each) for each in zip(tokens, values, tops, strict=False)]
-    return []
-
-
-def _legacy_position(token: object, logprob: object, top: object) -> dict[str, object]:
-    if isinstance(top, dict):
-        top = [{"token": text, "logprob": value} for text, value in top.items()]
-    return {"token": token, "logprob": logprob, "top_logprobs": top}
-
-
-def _logprobs(choice: Mapping[str, Any]) -> tuple[Token, ...]:
-    try:
-        return read_logprobs(_positions(choice))
-    except ValueError:
-        return ()  # The reply still counts, and the gate says that they were not measured.
 
 
 def _calls(message: Mapping[str, Any]) -> tuple[ToolCall, ...]:

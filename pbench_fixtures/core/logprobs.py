@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from pbench_fixtures.core.text import well_formed
@@ -28,22 +29,48 @@ class Token(NamedTuple):
     """The likeliest tokens in its place, with their log-probabilities. Empty if not measured."""
 
 
-def read_logprobs(positions: Iterable[Any] | None) -> tuple[Token, ...]:
-    """Each position is a `Token`, or as Chat Completions gives it. Raises ValueError otherwise.
+def read_logprobs(given: object) -> tuple[Token, ...]:
+    """From a choice's `logprobs` or its positions, or from `Token`s, also as JSON has them.
 
-    The result is empty if no position was measured.
+    The result is empty if no position was measured. Raises ValueError for anything else.
     """
     tokens: list[Token] = []
     try:
-        for position in positions or ():
+        for position in positions_in(given):
             if is_full(tokens):
                 break
-            tokens.append(position if isinstance(position, Token) else _token(position))
-    except (AttributeError, KeyError, TypeError, ValueError):
+            tokens.append(_kept(position) if isinstance(position, Sequence) else _token(position))
+    except (OverflowError, TypeError, ValueError):
         raise ValueError(
             'logprobs must list {"token", "logprob", "top_logprobs"} for each token'
         ) from None
     return tuple(tokens) if any(token.top for token in tokens) else ()
+
+
+def positions_in(given: Any) -> Sequence[Any]:
+    """Those of a choice's `logprobs`. What is a list of positions already stays as it is.
+
+    Raises TypeError for anything else.
+    """
+    if not _has(given, "content", "tokens"):
+        return () if given is None else list(given)
+    if content := _field(given, "content"):
+        return list(content)
+    # The form of the older Completions API, which some gateways use for chat too.
+    tokens, values = _field(given, "tokens") or (), _field(given, "token_logprobs") or ()
+    tops = chain(_field(given, "top_logprobs") or (), repeat(None))
+    return [
+        {"token": token, "logprob": value, "top_logprobs": top}
+        for token, value, top in zip(tokens, values, tops, strict=False)
+    ]
+
+
+def logprobs_if_any(given: object) -> tuple[Token, ...]:
+    """As `read_logprobs`, where a reply counts though they cannot be read."""
+    try:
+        return read_logprobs(given)
+    except ValueError:
+        return ()
 
 
 def is_full(tokens: Iterable[Token]) -> bool:
@@ -51,30 +78,53 @@ def is_full(tokens: Iterable[Token]) -> bool:
     return sum(len(token.top) or 1 for token in tokens) >= MOST_LISTED
 
 
-def _token(position: Any) -> Token:
-    fields = _fields(position)
-    listed = [_fields(each) for each in fields.get("top_logprobs") or [position]]
+def _kept(pair: Sequence[Any]) -> Token:
+    """A `Token` that was cut down before, so that a lone zero in it was measured."""
+    text, top = pair
+    if not (isinstance(text, str) and isinstance(top, Mapping)):
+        raise TypeError("not a token")
+    values = {well_formed(str(each)): float(value) for each, value in top.items()}
+    if not all(_IMPOSSIBLE < value <= 0 for value in values.values()):
+        raise ValueError("not log-probabilities")
+    return Token(well_formed(text), values)
+
+
+def _token(position: object) -> Token:
+    listed = _field(position, "top_logprobs") or [position]
+    if isinstance(listed, Mapping):
+        listed = [{"token": text, "logprob": value} for text, value in listed.items()]
     values = [(_text(each), _logprob(each)) for each in listed]
     # Zeros, or a zero beside minus infinity, are what a server writes when it has not measured.
     if not any(_IMPOSSIBLE < value < 0 for _, value in values):
-        return Token(_text(fields), {})
+        return Token(_text(position), {})
     # Tokens that are parts of a character can be spelled alike.
     shares: defaultdict[str, float] = defaultdict(float)
     for text, value in values:
         shares[text] += math.exp(min(value, 0)) if value > _IMPOSSIBLE else 0
     ranked = sorted(filter(shares.get, shares), key=lambda text: -shares[text])[:TOP_TOKENS]
     top = {text: round(math.log(min(shares[text], 1)), _DECIMALS) or 0.0 for text in ranked}
-    return Token(_text(fields), {text: value for text, value in top.items() if value > _LEAST_KEPT})
+    likely = {text: value for text, value in top.items() if value > _LEAST_KEPT}
+    return Token(_text(position), likely)
 
 
-def _fields(position: Any) -> Mapping[str, Any]:
-    """The `openai` package gives objects."""
-    return position if isinstance(position, Mapping) else vars(position)
+def _field(record: object, name: str) -> Any:
+    """Clients such as the `openai` package give objects."""
+    return record.get(name) if isinstance(record, Mapping) else getattr(record, name, None)
 
 
-def _text(fields: Mapping[str, Any]) -> str:
-    return well_formed(str(fields["token"]))
+def _has(record: object, *names: str) -> bool:
+    if isinstance(record, Mapping):
+        return any(name in record for name in names)
+    return any(hasattr(record, name) for name in names)
 
 
-def _logprob(fields: Mapping[str, Any]) -> float:
-    return -math.inf if fields.get("logprob") is None else float(fields["logprob"])
+def _text(record: object) -> str:
+    token = _field(record, "token")
+    if token is None:
+        raise TypeError("no token")
+    return well_formed(str(token))
+
+
+def _logprob(record: object) -> float:
+    value = _field(record, "logprob")
+    return -math.inf if value is None else float(value)

@@ -6,7 +6,7 @@ import base64
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse
@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pbench_fixtures.core.conversations import ShownMessage
 from pbench_fixtures.core.items import PYTHON_SUITE, Rubric
+from pbench_fixtures.core.logprobs import Token
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, Result
 from pbench_fixtures.core.settings import Endpoint, ModelSpec, Settings
@@ -72,12 +73,11 @@ class Redactor:
         public = list(item_texts) if self._in_replies else []
         text = self._scored_text(reply.text, public)
         # Tokens would spell out what was hidden. They also cover thinking, which the text lacks.
-        spelled = "".join(token.text for token in reply.logprobs)
-        is_spelled = any(secret[:_TELLING_LENGTH] in spelled for secret in self._in_replies)
+        gives_away = text != reply.text or self._spells_secret(reply.logprobs)
         return replace(
             reply,
             text=text,
-            logprobs=() if is_spelled or text != reply.text else reply.logprobs,
+            logprobs=() if gives_away else reply.logprobs,
             tool_calls=self._calls(reply.tool_calls, public),
             finish_reason=one_line(self.message(reply.finish_reason)),
             served_model=one_line(self.message(reply.served_model)),
@@ -124,6 +124,12 @@ class Redactor:
             must_right=tuple(map(check_of, result.must_right)),
             easy_wrong=tuple(map(check_of, result.easy_wrong)),
         )
+
+    def _spells_secret(self, tokens: Sequence[Token]) -> bool:
+        """Also its start, where the tokens end, and among those that were not chosen."""
+        chosen = "".join(token.text for token in tokens)
+        spelled = "\n".join([chosen, *(text for token in tokens for text in token.top)])
+        return any(secret[:_TELLING_LENGTH] in spelled for secret in self._in_replies)
 
     def _calls(self, calls: Iterable[ToolCall], public: list[str]) -> tuple[ToolCall, ...]:
         def hidden(call: ToolCall) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from pbench_fixtures.core.conversations import parts_of
@@ -167,6 +167,10 @@ class Reply:
     def whole(self) -> str:
         """Its text, followed by a line for each call."""
         return with_calls(self.text, self.tool_calls)
+
+    def without_drift_data(self) -> Reply:
+        """Of a reply from a file: without what is read from it only for the gate `same`."""
+        return replace(self, input_tokens=None, output_tokens=None, logprobs=())
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ class LookedUp:
         provider.look_up(guesses)  # A bad file is refused before any test runs.
 
     def get(self, job: Job) -> Answer:
-        return Answer(self._reply(*job.key))
+        reply = self._reply(*job.key)
+        return Answer(reply if job.ask.top_logprobs else reply.without_drift_data())
 
     def put(self, job: Job, answer: Answer) -> None:
         raise AssertionError("nothing is sent")
