@@ -30,6 +30,7 @@ SUITES = {
     "synthetic-extraction": "suites.synthetic.extraction",
     "synthetic-grounding": "suites.synthetic.grounding",
     **{f"synthetic-video{task}": "suites.synthetic_video" for task in _VIDEO_TASKS},
+    "probes": "suites.probes",
     "perceptionbench": "suites.perceptionbench",
     "perceptionrubrics": "suites.perceptionrubrics",
     **{f"perception-test{task}": "suites.perception_test" for task in _VIDEO_TASKS},
