@@ -42,7 +42,9 @@ def save_pictures(folder: Path, entries: Sequence[Entry], media: Mapping[str, Me
                 picture = thumbnail(media[digest], _SIDE)
                 write_atomically({_path(folder, digest): picture}, durable=False)
 
-    urgent = _digests([entry for entry in entries if entry.moved or entry.critical_miss])
+    urgent = _digests(
+        [each for each in entries if each.delta or each.has_moved or each.critical_miss]
+    )
     others = [digest for digest in _digests(entries) if digest not in urgent][:MOST_UNCHANGED]
     wanted = [digest for digest in (*urgent, *others) if digest in media][:MOST_PICTURES]
     with ThreadPoolExecutor(_THREADS, "pbench-thumbnail") as threads:

@@ -12,22 +12,23 @@ from importlib import resources
 import jinja2
 from markupsafe import Markup, escape
 
-from pbench_fixtures.core.comparison import Comparison, RowSummary
-from pbench_fixtures.core.results import PERTURBATION
+from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteComparison
+from pbench_fixtures.core.results import PERTURBATION, Run
 from pbench_fixtures.core.text import count, one_line, printable
 from pbench_fixtures.core.version import __version__
-from pbench_fixtures.reports import findings, phrases
+from pbench_fixtures.reports import drift, findings, phrases
 from pbench_fixtures.reports.headline import grounds, headline
 from pbench_fixtures.reports.html import groups
 from pbench_fixtures.reports.html.gates import listed_gates
 from pbench_fixtures.reports.html.items import items_json
+from pbench_fixtures.reports.html.movement import drift_rows
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
 
 _DATA_BYTES = 24_000_000
 """For the pictures and the items together."""
-_STYLES = ("report.css", "clicks.css", "calls.css", "conversations.css")
-_SCRIPTS = ("clicks.js", "card.js", "replies.js", "conversations.js", "report.js")
+_STYLES = ("report.css", "clicks.css", "calls.css", "conversations.css", "movement.css")
+_SCRIPTS = ("clicks.js", "card.js", "replies.js", "conversations.js", "movement.js", "report.js")
 _SPANS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)
 
 
@@ -40,13 +41,18 @@ def report_html(
     room = _DATA_BYTES - sum(map(len, encoded))
     items, listed = items_json(comparison, entries, list(pictures), room)
     regressed = {suite for suite, _ in phrases.regressions(comparison)}
+
+    def urgency(suite: SuiteComparison) -> tuple[bool, bool]:
+        return suite.run.name not in regressed, not (suite.drift and suite.drift.changed)
+
+    changes = list(drift.where_to_look(comparison))
     return (
         templates()
         .get_template("report.html.j2")
         .render(
             comparison=comparison,
             run=comparison.run,
-            suites=sorted(comparison.suites, key=lambda suite: suite.run.name not in regressed),
+            suites=sorted(comparison.suites, key=urgency),
             version=__version__,
             headline=headline(comparison),
             grounds=grounds(comparison),
@@ -54,9 +60,12 @@ def report_html(
             gates=list(listed_gates(comparison)),
             unproven=list(findings.unproven_drops(comparison)),
             fallen_fields=[*filter(None, map(findings.fallen_fields, comparison.suites))],
+            # The headline has the first.
+            changes=changes[1:] if comparison.verdict == "changed" else changes,
             quiet=findings.quiet_rows(comparison),
             total=len(entries),
             lost=sum(entry.outcome == "lost" for entry in entries),
+            moved=sum(entry.has_moved for entry in entries),
             listed=listed,
             items=Markup(items),
             pictures=encoded,
@@ -85,7 +94,8 @@ def templates() -> jinja2.Environment:
         phrases=phrases, count=count, one_line=one_line, span=_span, groups=groups
     )
     environment.globals.update(PERTURBATION=PERTURBATION, suite_notes=suite_notes)
-    environment.filters["flags"] = _flags
+    environment.globals.update(drift=drift, drift_rows=drift_rows, with_scores=_with_scores)
+    environment.filters.update(flags=_flags, drift_line=drift.suite_line)
     return environment
 
 
@@ -105,6 +115,11 @@ def _flags(text: str) -> Markup:
     """A browser would end a line at any hyphen of an option's name."""
     escaped = str(escape(printable(text)))
     return Markup(re.sub(r"(?<!\S)--[a-z][\w=-]*", r"<code>\g<0></code>", escaped))
+
+
+def _with_scores(run: Run, rows: Sequence[RowSummary]) -> list[RowSummary]:
+    """Under `same`, a row without references is only in the table of drift."""
+    return [row for row in rows if row.estimate or row.errors or run.rules.mode != "same"]
 
 
 def _span(rows: Sequence[RowSummary]) -> float:

@@ -9,6 +9,7 @@ from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteCompari
 from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.core.results import PERTURBATION, Result
 from pbench_fixtures.core.text import one_line
+from pbench_fixtures.gate.pairing import slice_name
 
 _NAME = 200
 
@@ -56,4 +57,29 @@ def members(suite: SuiteComparison) -> Iterator[tuple[str | None, str | None]]:
     """The `field` and `value` of each of a suite's groups."""
     yield None, None
     yield from ((None, row.name) for row in suite.categories)
-    yield from ((field, row.name) for field, rows in suite.slices.items() for row in rows)
+    scored = [(field, row.name) for field, rows in suite.slices.items() for row in rows]
+    yield from dict.fromkeys([*scored, *_drift_slices(suite).values()])
+
+
+def drift_addresses(suite: SuiteComparison) -> dict[str, str]:
+    """Of each row of its drift, by name."""
+    if not suite.drift:
+        return {}
+    return {
+        **{row.name: address(suite, None, row.name) for row in suite.drift.categories},
+        **{name: address(suite, *found) for name, found in _drift_slices(suite).items()},
+        suite.drift.overall.name: address(suite),
+    }
+
+
+def _drift_slices(suite: SuiteComparison) -> dict[str, tuple[str, str]]:
+    """The field and value of each, by name. `suite.slices` has only those with scores."""
+    if not (suite.drift and suite.drift.slices):
+        return {}
+    found = {
+        slice_name(field, value): (field, value)
+        for result in suite.run.results
+        for field, values in result.slices.items()
+        for value in values
+    }
+    return {row.name: found[row.name] for row in suite.drift.slices}

@@ -21,6 +21,7 @@ from pbench_fixtures.reports.html.detail import (
     script_json,
 )
 from pbench_fixtures.reports.html.groups import Groups, clean_of
+from pbench_fixtures.reports.html.movement import shown_drift
 from pbench_fixtures.reports.html.replies import (
     ShownReply,
     judged_by,
@@ -75,8 +76,10 @@ def _tags(entry: Entry, *, has_baseline: bool) -> Iterator[str]:
     result = entry.result
     checks = result.must_right + result.easy_wrong
     yield entry.outcome
-    if entry.moved and checks:
+    if entry.delta and checks:
         yield "missed" if result.missed else "passed"
+    if entry.has_moved and entry.outcome != "moved":
+        yield "moved"
     if result.critical:
         yield "critical"
     if result.unstable:
@@ -85,12 +88,17 @@ def _tags(entry: Entry, *, has_baseline: bool) -> Iterator[str]:
         yield "uncompared"
     if not all(check.verdict.decided for check in checks):
         yield "undecided"
-    if result.reply and result.reply.finish != "stop":
-        yield result.reply.finish
+    finish = result.reply.finish if result.reply else "stop"
+    # Drift needs only the start of a reply.
+    needs_all = result.score is not None or not entry.by_reply
+    if finish == "refused" or (finish == "truncated" and needs_all):
+        yield finish
 
 
 def _item(entry: Entry, detail: Detail) -> dict[str, Any]:
     result, before = entry.result, entry.before
+    if entry.drift and not before:
+        before = entry.drift.before
     checks = list(_checks(result, before))
     left_out = max(0, len(checks) - detail.checks)
     if left_out:
@@ -102,6 +110,7 @@ def _item(entry: Entry, detail: Detail) -> dict[str, Any]:
         "answers": [clipped(answer, detail.line) for answer in _answers(result)],
         "now": side(result, before, detail),
         "before": before and side(before, result, detail),
+        "drift": entry.drift and shown_drift(entry.drift, detail),
         "error": passage(result.error or "", detail.reply),
         "checks": [_check(*found, entry, detail) for found in checks],
         "clicks": clicks(result, before),
