@@ -168,7 +168,7 @@ class Item:
     critical: bool = False
     slices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     full_size: bool = False
-    """Never resize: the question is about pixel coordinates."""
+    """Never resize: the question is about pixel coordinates, or about the picture's very bytes."""
     conversation: Conversation | None = None
     """What is sent in place of `question`, which then has the user's last words."""
 

@@ -109,15 +109,14 @@ class Job:
 
     @classmethod
     def of(cls, item: Item, ask: Ask, repeat: int = 0) -> Job:
-        if conversation := item.conversation:
+        conversation = item.conversation
+        if conversation:
             ask = ask.for_conversation(conversation)
-            if ask.no_media:
-                conversation = conversation.without_media()
-            return cls(
-                item.suite, item.id, item.question, item.media, ask, None, repeat, conversation
-            )
         if item.full_size:
             ask = replace(ask, media=replace(ask.media, max_side=0))
+        if conversation:
+            sent = conversation.without_media() if ask.no_media else conversation
+            return cls(item.suite, item.id, item.question, item.media, ask, None, repeat, sent)
         task = TaskInput(item.task.name, item.task.given, None) if item.task else None
         return cls(item.suite, item.id, _text(item, ask), item.media, ask, task, repeat)
 

@@ -15,7 +15,7 @@ from pbench_fixtures.core.results import PERTURBATION, SERVED_MODEL, Result
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.engine.annotations import slice_fields
 from pbench_fixtures.engine.groups import with_groups
-from pbench_fixtures.engine.jobs import PROMPT_VERSION, Ask
+from pbench_fixtures.engine.jobs import PROMPT_VERSION, Ask, Job
 from pbench_fixtures.engine.order import for_certifying, round_robin, take_shard
 from pbench_fixtures.gate.pairing import refuse_unknown_fields
 from pbench_fixtures.gate.requirements import must_be_run
@@ -94,7 +94,7 @@ def under_test(suite: Suite, settings: Settings) -> dict[str, str]:
     conversations = [item.conversation for item in suite.items if item.conversation]
     is_as_written = bool(conversations) and len(conversations) == len(suite.items)
     if is_as_written:
-        ask = ask.for_conversation(conversations[0])
+        ask = Job.of(suite.items[0], ask).ask
     described = {
         "backend": settings.backend,
         "model": settings.model,

@@ -135,6 +135,12 @@ class RequestQueue:
             elif self._most_ahead < math.inf:
                 self._changed.notify_all()
 
+    def ask_freely(self) -> None:
+        """Lets the model run as far ahead of the tests as it can: nothing will stop early now."""
+        with self._changed:
+            self._most_ahead = math.inf
+            self._changed.notify_all()
+
     def leave_batch(self, worker: str) -> None:
         """Waits for the rest of the batch, because the worker's fixtures are about to end."""
         with self._changed:

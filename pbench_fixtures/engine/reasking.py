@@ -33,6 +33,7 @@ class Reasker:
             for key, wanted in sorted(self._wanted().items())
             for number in range(len(self._scoreboard.results[key].reasks), wanted)
         ]
+        evaluation.queue.ask_freely()
         evaluation.ask_ahead(tries)
         return tries
 

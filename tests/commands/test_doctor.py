@@ -171,7 +171,7 @@ def test_it_catches_a_missing_baseline_unless_none_is_needed(doctor):
     [
         ("mine.jsonl", '"Question', '"Riddle', "nothing in counting, ocr would pair"),
         ("baselines/model/mine.jsonl", '"id":"q3"', "<<<<", "the baseline is damaged"),
-        ("baselines/model/python.jsonl", '"format":4', '"format":5', "Upgrade pbench"),
+        ("baselines/model/python.jsonl", '"format":5', '"format":6', "Upgrade pbench"),
     ],
 )
 def test_it_catches_a_baseline_that_cannot_serve(doctor, path, old, new, message):

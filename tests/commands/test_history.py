@@ -37,7 +37,7 @@ def _repository(tmp_path, monkeypatch):
     git("init", "--initial-branch=main")
 
 
-def test_steps_that_each_pass_the_gate_add_up_to_a_drift(pbench):
+def test_steps_that_each_pass_the_gate_add_up(pbench):
     commits = []
     for lost in range(0, 10, 3):
         record(max(0, lost - 3), "previous")
@@ -49,11 +49,11 @@ def test_steps_that_each_pass_the_gate_add_up_to_a_drift(pbench):
 
     assert said.code == 0
     assert row(said, commits[1])[2:5] == ["vlm@step-3", "40", "92.5"]
-    assert row(said, "category")[1:] == [*commits, "drift"]
+    assert row(said, "category")[1:] == [*commits, "change"]
     assert row(said, "counting")[1:6] == ["100.0", "85.0", "70.0", "55.0", "-45.0"]
     assert "REGRESSED" in row(said, "counting")
     assert "REGRESSED" not in row(said, "ocr")
-    assert f"Drift is from {commits[0]} to {commits[-1]}, on the 40 items" in said.text
+    assert f"The change is from {commits[0]} to {commits[-1]}, on the 40 items" in said.text
     assert "previous/s.jsonl" not in said.text
     assert "previous/s.jsonl: 3 versions" in pbench("history").text
 

@@ -323,7 +323,7 @@ def test_a_log_can_become_a_baseline(pbench):
 def _keep_in_format_2(log, edit):
     (found,) = open_source(log).run.suites
     write_baselines(Path("kept"), [replace(found, results=tuple(map(edit, found.results)))])
-    rewrite("kept/log.jsonl", '"format":4', '"format":2')
+    rewrite("kept/log.jsonl", '"format":5', '"format":2')
     return "kept"
 
 

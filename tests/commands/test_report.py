@@ -19,7 +19,7 @@ def test_it_renders_the_same_files_from_the_runs_folder_alone(runs, pbench, run)
 
 
 def test_a_run_from_a_later_release_is_refused(runs, pbench):
-    rewrite("good/run.json", '"format": 4', '"format": 5')
+    rewrite("good/run.json", '"format": 5', '"format": 6')
     before = files("good")
     said = pbench("report", "good")
     assert said.code == 4

@@ -12,6 +12,7 @@ from pbench_fixtures.core.requests import Answer
 from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.store import baselines, journal, runs
 from tests.support.conversations import calling
+from tests.support.drift import Scripted
 from tests.support.endpoint import completion
 from tests.support.judge import judge_environment, judging
 
@@ -115,6 +116,18 @@ def test_the_calls_of_version_4_still_pair(project):
         (1, 1)
     ] * 2
     assert project.pbench("compare", "agent", "run-agent").ret == 0
+
+
+def test_the_probabilities_and_noise_of_version_5_still_show_drift(project):
+    shutil.copytree(RELEASED / "5", project.path, dirs_exist_ok=True)
+    project.serve(Scripted().served)
+
+    run = project.run("--pb-suite=traffic.jsonl", "--pb-baseline=traffic", "--pb-gate=same")
+
+    assert run.code == 0, run.text
+    overall = run.report["suites"]["traffic"]["drift"]["overall"]
+    assert (overall["measured"], overall["nats"], overall["noise"]) == (4, 0, 0)
+    project.pbench("report", "run-traffic").stdout.fnmatch_lines(["CHANGED: *0.092 nats*"])
 
 
 def test_an_application_and_what_was_asked_again_in_version_3_still_open(project):

@@ -73,7 +73,7 @@ def test_arbitrary_bytes_are_refused_with_a_message(data):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"format":4', b'"format":5', "Upgrade pbench"),
+        (b'"format":5', b'"format":6', "Upgrade pbench"),
         (b'"id":"a1.0"', b'"id":"a0.0"', "damaged"),
         (b'"score":1,', b'"score":7,', "line 4"),
     ],

@@ -109,6 +109,6 @@ def load(name: str, path: Path | None, settings: Settings) -> Suite:
         )
     suite = load_file(FILE, settings)
     # Probes that share a picture test different conditions, so each is an observation.
-    items = tuple(replace(item, group=item.id) for item in suite.items)
+    items = tuple(replace(item, group=item.id, full_size=True) for item in suite.items)
     # The loader's notes are advice to the author of a file.
     return replace(suite, items=items, builtin=True, max_tokens=MAX_TOKENS, notes=())
