@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from pbench_fixtures.core.results import Distance, Result
 
-Measure: TypeAlias = Literal["nats", "text", "prompt_tokens"]
+Measure: TypeAlias = Literal["nats", "text", "prompt_tokens", "breaks"]
 """A field of `Distance`."""
 DriftDoubt: TypeAlias = Literal["unconfirmed", "one-sided", "too noisy"]
 Spread: TypeAlias = Literal["only some", "pictures", "text too"]
@@ -54,11 +54,16 @@ class RowDrift:
     """How many replies have other words."""
     other_prompt_tokens: int
     """How many requests the server counted as another number of tokens."""
+    counted: int = 0
+    """How many have a count of prompt tokens on both sides."""
+    breaks: int = 0
     only_baseline: int = 0
     """How many have log-probabilities in the baseline alone."""
     only_run: int = 0
     changed_in: tuple[Measure, ...] = ()
     """Empty unless it changed."""
+    is_erratic: bool = False
+    """It changed only in that the run's replies to one request differ among themselves."""
     doubt: DriftDoubt | None = None
 
 

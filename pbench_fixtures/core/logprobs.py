@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, repeat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, groupby, repeat, takewhile
 from typing import Any, NamedTuple
 
 from pbench_fixtures.core.text import well_formed
@@ -13,9 +13,12 @@ from pbench_fixtures.core.text import well_formed
 TOP_TOKENS = 5
 """How many pbench asks for at each position. Some providers allow no more."""
 MOST_LISTED = 160
-"""A reply's positions are kept until they list this many tokens in all."""
+"""A reply's positions are kept until they list this many tokens in all. They are its opening."""
+MOST_POSITIONS = 2000
+"""Up to here, a run also keeps the close calls after the opening. A baseline does not."""
 
 _LEAST_KEPT = math.log(0.001)
+_CLOSE_CALL = math.log(0.1)
 _IMPOSSIBLE = -1000
 """Servers write minus infinity as -9999."""
 _DECIMALS = 4
@@ -34,17 +37,19 @@ def read_logprobs(given: object) -> tuple[Token, ...]:
 
     The result is empty if no position was measured. Raises ValueError for anything else.
     """
-    tokens: list[Token] = []
     try:
-        for position in positions_in(given):
-            if is_full(tokens):
-                break
-            tokens.append(_kept(position) if isinstance(position, Sequence) else _token(position))
+        positions = positions_in(given)[:MOST_POSITIONS]
+        tokens = [_kept(each) if isinstance(each, Sequence) else _token(each) for each in positions]
     except (OverflowError, TypeError, ValueError):
         raise ValueError(
             'logprobs must list {"token", "logprob", "top_logprobs"} for each token'
         ) from None
-    return tuple(tokens) if any(token.top for token in tokens) else ()
+    first = opening(tokens)
+    if not any(token.top for token in first):
+        return ()
+    rest = tokens[len(first) :]
+    is_cut_down = isinstance(positions[0], Sequence)
+    return *first, *(rest if is_cut_down else _close_calls(rest))
 
 
 def positions_in(given: Any) -> Sequence[Any]:
@@ -73,9 +78,28 @@ def logprobs_if_any(given: object) -> tuple[Token, ...]:
         return ()
 
 
-def is_full(tokens: Iterable[Token]) -> bool:
-    """Whether the reply may go on after these."""
-    return sum(len(token.top) or 1 for token in tokens) >= MOST_LISTED
+def opening(tokens: Sequence[Token]) -> tuple[Token, ...]:
+    """The first tokens, over which drift is measured."""
+    listed = 0
+    for place, token in enumerate(tokens):
+        if listed >= MOST_LISTED:
+            return tuple(tokens[:place])
+        listed += len(token.top) or 1
+    return tuple(tokens)
+
+
+def _close_calls(tokens: Iterable[Token]) -> Iterator[Token]:
+    """The measured tokens with their close rivals. Those that had none are joined into one."""
+
+    def with_rivals(token: Token) -> Token:
+        least = max(token.top.values()) + _CLOSE_CALL
+        top = {text: value for text, value in token.top.items() if value >= least}
+        return Token(token.text, top if top.keys() - {token.text} else {})
+
+    measured = map(with_rivals, takewhile(lambda token: token.top, tokens))
+    for has_rivals, group in groupby(measured, key=lambda token: bool(token.top)):
+        run = list(group)
+        yield from run if has_rivals else [Token("".join(token.text for token in run), {})]
 
 
 def _kept(pair: Sequence[Any]) -> Token:

@@ -123,6 +123,8 @@ class Distance:
     """From 0 to 1, for a difference in their words that those probabilities do not explain."""
     prompt_tokens: float | None
     """1 if the server counted the request as another number of tokens, and otherwise 0."""
+    breaks: float = 0.0
+    """1 if one overrules a token that the other was sure of, or only one is no answer at all."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,6 +70,8 @@ class RunFolder:
             except OSError as error:
                 run = replace(run, faults=(f"The baseline cannot be written: {error}",))
                 comparison = compare(run, baselines)
+        if not (faults or comparison.usage.errors):
+            evaluation.end_attempt()
         self._earlier.discard(self.path)
         write_run(self.path, run, baselines)
         write_reports(self.path, comparison, _media(evaluation))

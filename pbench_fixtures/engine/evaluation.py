@@ -242,6 +242,11 @@ class Evaluation:
         if self._sender and wait:
             self._sender.join()
 
+    def end_attempt(self) -> None:
+        """The run has all its replies."""
+        if self.settings.rules.mode == "same" and self._attempt:
+            resumption.supersede(self._journal, self.settings)
+
     def close(self) -> None:
         self.queue.end()
         self._journal.close()

@@ -32,7 +32,10 @@ class PendingAttempt:
 
 
 def supersede(journal: Journal, settings: Settings) -> None:
-    """For a run that keeps its replies by revision, and so has no attempt of its own."""
+    """For a run that keeps its replies by revision, and so has no attempt of its own.
+
+    Also for one that is complete under the gate `same`: its replies say nothing of today's server.
+    """
     journal.begin(_any_run(settings))
 
 
@@ -46,7 +49,8 @@ def attempt(journal: Journal, settings: Settings, run: str) -> tuple[str, str | 
     when = f"{datetime.fromtimestamp(latest.started, UTC):%Y-%m-%d %H:%M:%S} UTC"
     if latest.run != run:
         return journal.begin(run), (
-            f"Nothing was resumed: the run of {when} asked nothing, or had a --pb-revision."
+            f"Nothing was resumed: the run of {when} asked nothing, had a --pb-revision, or was "
+            "a complete one under --pb-gate=same."
         )
     return latest.scope, (
         f"Resumed the attempt of {when}. Its replies are those of the checkpoint served then."

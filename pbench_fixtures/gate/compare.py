@@ -48,10 +48,12 @@ def _with_drift(
     run: Run, suite: SuiteComparison, baseline: SuiteRun, by_reply: Pairing
 ) -> SuiteComparison:
     """Under `same`, the requests without references are compared too."""
-    has_drift = by_reply.pairs and not run.shard
+    drift = None
+    if by_reply.pairs and not run.shard:
+        drift = DriftTest(baseline, suite.run, by_reply.pairs, run.rules).summary()
     return replace(
         suite,
-        drift=DriftTest(baseline, by_reply.pairs, run.rules).summary() if has_drift else None,
+        drift=drift,
         new=len(by_reply.new),
         changed=by_reply.count("changed"),
         removed=by_reply.count("removed"),

@@ -89,7 +89,7 @@ def usage(run: Run) -> Usage:
         latency={f"p{q}": float(np.percentile(seconds, q)) for q in (50, 95, 99) if seconds},
         cost=float(np.dot(tokens, run.prices)) / 1e6 if run.prices else None,
         other_finish_reasons=dict(Counter(r.finish_reason for r in replies if r.finish_reason)),
-        extra_calls=sum(each.calls for each in reasks),
+        extra_calls=sum(each.calls for each in reasks if not each.reused),
     )
 
 

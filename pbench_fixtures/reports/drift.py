@@ -78,6 +78,11 @@ def row_summary(run: Run, drifted: Drifted) -> str:
 
 
 def _signs(run: Run, row: RowDrift) -> str:
+    if row.is_erratic:
+        return (
+            "asked twice, the same request gets replies that differ by far more than the "
+            "baseline's did, as from a faulty cache"
+        )
     signs = []
     if "nats" in row.changed_in:
         limit = f"limit {run.rules.max_drift:g}"
@@ -88,6 +93,9 @@ def _signs(run: Run, row: RowDrift) -> str:
         signs.append(f"{sign} ({limit}{noise})")
     if "text" in row.changed_in:
         signs.append(f"{row.other_text:,} of {count(row.n, 'reply', 'replies')} now read otherwise")
+    elif "breaks" in row.changed_in:
+        replies = f"{row.breaks:,} of {count(row.n, 'reply', 'replies')}"
+        signs.append(f"{replies} overrule a sure token, or are no answer on one side")
     if "prompt_tokens" in row.changed_in:
         requests = f"{row.other_prompt_tokens:,} of {count(row.n, 'request')}"
         signs.append(f"the server counts other prompt tokens for {requests}")
@@ -173,6 +181,8 @@ def caveats(comparison: Comparison) -> Iterator[str]:
             f"{which} no log-probabilities, so only text and token counts were compared, which is "
             "a coarser test."
         )
+    if measured < total and not any(row.counted for row in rows):
+        yield "The two sides have no counts of prompt tokens to compare."
     noise = max((row.noise or 0 for row in rows), default=0)
     if comparison.passed and noise > comparison.run.rules.max_drift:
         yield f"The endpoint's own noise is {nats(noise)} nats, which could hide a small change."

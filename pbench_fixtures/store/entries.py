@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pbench_fixtures.core.logprobs import Token
+from pbench_fixtures.core.logprobs import Token, opening
 from pbench_fixtures.core.requests import Coordinates, Finish, Reply
 from pbench_fixtures.core.results import Check, Distance, Result, Turn, Verdict
 from pbench_fixtures.core.tool_calls import ToolCall
@@ -97,6 +97,7 @@ def entry_of(result: Result, slices: Sequence[str], *, timed: bool) -> Entry:
     copied |= {name: getattr(reply, name) for name in _OF_REPLY}
     if not timed:
         del copied["seconds"]
+    copied["logprobs"] = opening(reply.logprobs)
     if not reply.logprobs or result.repeats:
         del copied["logprobs"]
     if reply.finish == "stop":

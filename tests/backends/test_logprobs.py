@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from pbench_fixtures.core.errors import FatalError, ItemError, OutageError
-from pbench_fixtures.core.logprobs import MOST_LISTED, Token
+from pbench_fixtures.core.logprobs import MOST_LISTED, Token, opening
 from pbench_fixtures.core.requests import Picture
 from tests.backends import calls
 from tests.backends.calls import cases, delta, error, stream
@@ -140,9 +140,9 @@ def test_positions_that_were_not_measured_keep_their_text(connect):
     assert backend.generate(ASK).logprobs == (KEPT[0], Token(" dog", {}))
 
 
-def test_a_long_reply_keeps_only_its_start(connect):
+def test_a_long_reply_opens_with_a_fixed_number_of_listed_tokens(connect):
     backend, _ = connect(chat({"content": POSITIONS * 500}))
-    assert backend.generate(ASK).logprobs == KEPT * (MOST_LISTED // 4)
+    assert opening(backend.generate(ASK).logprobs) == KEPT * (MOST_LISTED // 4)
 
 
 def refusing(refusal, when=lambda call: True):

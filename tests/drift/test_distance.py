@@ -1,11 +1,12 @@
 import math
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pbench_fixtures import Reply, ToolCall
-from pbench_fixtures.core.logprobs import MOST_LISTED, read_logprobs
+from pbench_fixtures.core.logprobs import MOST_LISTED, opening, read_logprobs
 from pbench_fixtures.gate.drift.distance import between
 from pbench_fixtures.gate.drift.probabilities import parting
 from tests.support.drift import position
@@ -53,6 +54,8 @@ def test_a_favourite_that_left_the_list_is_a_large_drift():
         ({"a": 0.6, "b": 0.2, "c": 0.1, "d": 0.05}, {"a": 0.6, "b": 0.2}),
         ({".": 0.6, "<|im_end|>": 0.4}, {".": 0.6, "": 0.4}),
         ({" red": 0.6, " blue": 0.4}, {"Ġred": 0.6, "Ġblue": 0.4}),
+        ({".": 0.6, "<｜end▁of▁sentence｜>": 0.4}, {".": 0.6, "<｜end of sentence｜>": 0.4}),
+        ({"bytes:\\xe7\\x8c": 0.9}, {"\ufffd": 0.9}),
         ({"red": 0.6, "blue": 0.4}, {"▁red": 0.6, "▁blue": 0.4}),
     ],
 )
@@ -73,6 +76,9 @@ def test_a_slight_change_is_a_slight_drift_whatever_is_listed(weights, random):
         (Reply("Red."), Reply(" **red**"), 0),
         (Reply("Red"), Reply("Blue"), 1),
         (Reply("1.5"), Reply("15"), 1),
+        (Reply(f"<think>{PROSE}</think>Yes"), Reply("<think>Hm.</think>Yes"), 0),
+        (Reply(f"{PROSE}\nAnswer: yes"), Reply(f"{PROSE}\nAnswer: no"), 1),
+        (Reply('{"a": 1, "b": 2, "c": 3}'), Reply("a 1 b 2 c 3"), 1),
         (Reply("-3"), Reply("3"), 1),
         (Reply("红色"), Reply("蓝色"), 1),
         (Reply("Red"), Reply("", "truncated"), 1),
@@ -94,19 +100,58 @@ def test_words_without_probabilities(old, new, expected):
     assert between(old, new).text == expected
 
 
-def test_words_count_only_where_the_probabilities_do_not_explain_them():
-    red, tie = {"Red": 0.9, "Blue": 0.1}, {"Red": 0.49, "Blue": 0.51}
-    assert between(reply({"Red": 0.51, "Blue": 0.49}), reply(tie)).text == 0
-    # Another sampler, a stop token that is ignored, and a parser that eats the reply.
-    assert between(reply(red), reply(position(red, "Blue"))).text == 1
-    assert between(reply(red), reply(red, *[{" Red": 0.9, ".": 0.1}] * 7)).text == 1
-    assert between(reply(red), reply(red, text="[removed]")).text == 1
+RED, SURE = {"Red": 0.9, "Blue": 0.1}, {" so": 0.9999}
+TIED, TIPPED = {"Red": 0.51, "Blue": 0.49}, {"Red": 0.49, "Blue": 0.51}
+PENALISED = position({"a": 0.7, "b": 0.3}, "b")
 
 
-def test_a_reply_that_goes_wrong_after_the_kept_positions_shows_in_its_words():
-    start = [{" so": 0.9, " and": 0.1}] * MOST_LISTED
-    old, new = (reply(*start, text=" so" * MOST_LISTED + word * 500) for word in (" fine", " !x"))
-    assert between(old, new).text > 0.7
+def calling(name, x):
+    return {"tool_calls": (ToolCall(name, {"x": x}),)}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text", "breaks"),
+    [
+        (reply(TIED), reply(TIPPED), 0, 0),
+        (reply(TIED, **calling("click", 1)), reply(TIPPED, **calling("click", 2)), 0, 0),
+        (reply(TIED, **calling("click", 1)), reply(TIPPED, **calling("delete", 1)), 1, 0),
+        (reply(TIED, text="Red.\nAnswer: yes"), reply(TIPPED, text="Blue.\nAnswer: no"), 1, 0),
+        # A server that gives no position for the end of a reply, and one with a penalty.
+        (reply(RED), reply(RED, {"dish": 0.5, "<|im_end|>": 0.45}), 0, 0),
+        (reply(PENALISED, RED), reply(PENALISED, position(RED, "Blue")), 0, 0),
+        # Another sampler, a stop token that is ignored, and a parser that eats the reply.
+        (reply(RED), reply(position(RED, "Blue")), 1, 0),
+        (reply(RED), reply(RED, *[{f" {word}": 0.9} for word in PROSE.split()]), 1, 0),
+        (reply(RED), reply(RED, text="[removed]"), 1, 0),
+        (reply({"Red": 0.85, "Blue": 0.15}), reply({"Red": 0.3, "Blue": 0.7}), 1, 0),
+        (reply({"<loc0012>": 0.99}), reply({"<loc0449>": 0.99}), 1, 1),
+        (reply(RED), Reply("!" * 40), 1, 1),
+        (reply(RED), Reply(""), 1, 1),
+        (Reply("Red"), Reply("I'm sorry, but I can't help with that."), 1, 1),
+    ],
+)
+def test_words_count_where_the_probabilities_do_not_explain_them(old, new, text, breaks):
+    found = between(old, new)
+    assert (found.text, found.breaks) == (text, breaks)
+
+
+@pytest.mark.parametrize(
+    ("late", "breaks"),
+    [({" 9": 0.99, " 7": 0.002}, 1), ({" 9": 0.5, " 3": 0.4}, 1), ({" 9": 0.5, " 7": 0.4}, 0)],
+)
+def test_past_the_opening_the_runs_own_close_calls_tell_a_tie(late, breaks):
+    start = [{f" word{n}": 0.9999} for n in range(MOST_LISTED + 50)]
+    old = reply(*start, {" 7": 0.99}, SURE)
+    stored = replace(old, logprobs=opening(old.logprobs))
+
+    found = between(stored, reply(*start, late, SURE))
+
+    assert (found.nats, found.text, found.breaks) == (0, breaks, breaks)
+
+
+def test_a_reply_that_is_cut_far_short_counts_only_under_the_same_cap():
+    old, new = Reply(PROSE), Reply("A small brown", "truncated")
+    assert [between(old, new, same_cap=same).breaks for same in (False, True)] == [0, 1]
 
 
 def test_a_count_of_zero_is_no_count():

@@ -91,9 +91,38 @@ def test_one_far_request_of_many_counts_if_it_moves_again(tmp_path, times, verdi
     assert ("one request drifts by 0.26 nats" in report.headline) == (verdict == "changed")
 
 
-def test_a_slip_in_the_baseline_is_no_change(tmp_path):
+def test_a_slip_in_the_baseline_is_no_change_and_hides_none(tmp_path):
+    write_traffic(tmp_path, {"plain": 100})
     old = Scripted(lambda n: 0.1 if n == 7 and old.asked.count(7) == 1 else 0.8)
     assert gated(old, Scripted()).verdict == "passed"
+    assert evaluate(Scripted(moved([50], 0.45)), **SAME).verdict == "changed"
+
+
+def test_a_few_replies_of_garbage_are_a_change(tmp_path):
+    write_traffic(tmp_path, {"plain": 60})
+    report = gated(Scripted(), lambda r: "!" * 40 if r.id in ("r1", "r2") else Scripted()(r))
+    assert "2 of 60 replies overrule a sure token, or are no answer" in report.headline
+
+
+def test_second_replies_that_go_wrong_are_a_change():
+    cached = Scripted(lambda n: 0.8 if cached.asked.count(n) == 1 else 0.1)
+    assert gated(Scripted(), cached).headline.startswith("CHANGED: In traffic: asked twice")
+
+
+def test_it_does_not_say_that_requests_are_unchanged_which_it_could_not_compare():
+    def model(request):
+        assert int(request.id[1:]) < 18
+        return Scripted(moved(range(6)))(request)
+
+    report = gated(Scripted(), model, max_error_rate=0.5)
+    assert report.headline.startswith("CHANGED: The change is clearest in alpha.")
+
+
+def test_a_complete_run_is_not_resumed():
+    model = Scripted()
+    assert evaluate(model, record=True, **SAME).passed
+    model.sure = moved(range(24))
+    assert evaluate(model, resume=True, **SAME).verdict == "changed"
 
 
 @pytest.mark.parametrize("logprobs", [True, False])

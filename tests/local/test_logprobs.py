@@ -9,7 +9,7 @@ import torch
 import transformers as hf
 
 from pbench_fixtures.backends.local.likeliest import Likeliest, Speller
-from pbench_fixtures.core.logprobs import MOST_LISTED, is_full
+from pbench_fixtures.core.logprobs import MOST_LISTED, MOST_POSITIONS
 from pbench_fixtures.core.requests import Request
 from tests.local.edits import edit
 from tests.local.plain import assert_plain_logprobs, summary
@@ -121,10 +121,10 @@ def test_tokens_keep_their_leading_space():
 
 def test_a_long_reply_keeps_only_its_start():
     likeliest = Likeliest(5)
-    for _ in range(1000):
+    for _ in range(3000):
         likeliest.note(torch.tensor([0, 0, 0, 99.0, 0, 0, 0, 0]))
 
-    tokens = Speller(sentencepiece()).logprobs([3] * 1000, likeliest)
+    tokens = Speller(sentencepiece()).logprobs([3] * 3000, likeliest)
 
-    assert len(likeliest.positions) == len(tokens) == MOST_LISTED
-    assert is_full(tokens)
+    assert len(likeliest.positions) == MOST_POSITIONS
+    assert len(tokens) == MOST_LISTED + 1  # The sure tokens after the opening are joined.

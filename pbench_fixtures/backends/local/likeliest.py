@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from pbench_fixtures.core.logprobs import MOST_LISTED, Token, read_logprobs
+from pbench_fixtures.core.logprobs import MOST_POSITIONS, Token, read_logprobs
 
 
 class Likeliest:
@@ -22,7 +22,7 @@ class Likeliest:
 
     def note(self, logits: torch.Tensor) -> None:
         """Takes the next position's logits, before the temperature and any penalty."""
-        if self.count and len(self.positions) < MOST_LISTED:
+        if self.count and len(self.positions) < MOST_POSITIONS:
             values, ids = logits.flatten().float().log_softmax(-1).topk(self.count)
             self.positions.append(dict(zip(ids.tolist(), values.tolist(), strict=True)))
 

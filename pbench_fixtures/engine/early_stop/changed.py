@@ -46,5 +46,5 @@ class ChangedWatch:
         if len(pairs) < self._next_look[suite]:
             return ()
         self._next_look[suite] = _GROWTH * len(pairs)
-        test = DriftTest(self._baselines[suite], pairs, self._rules, is_early=True)
+        test = DriftTest(self._baselines[suite], None, pairs, self._rules)
         return tuple(Proof(suite, row, shows="changed") for row in test.changed_rows)

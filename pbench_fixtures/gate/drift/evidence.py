@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pbench_fixtures.core.results import Distance, Result
-from pbench_fixtures.gate.drift.distance import distance, is_short, later_distances
+from pbench_fixtures.gate.drift.distance import distance, later_distances
+from pbench_fixtures.gate.drift.words import short_answer
 from pbench_fixtures.gate.pairing import Pair, row_names
 
 
@@ -21,7 +22,8 @@ class Compared:
     again: Sequence[Distance]
     """From the baseline's reply to the run's later ones."""
     noise: Distance | None
-    is_short: bool
+    is_prose: bool
+    """Whether a harmless change could reword it, with no probabilities to show that."""
 
     @property
     def has_logprobs(self) -> tuple[bool, bool]:
@@ -35,19 +37,21 @@ class Compared:
         return bool(self.after.media) or "[image_url]" in parts
 
 
-def compared(pair: Pair, *, noise_of_run: bool = False) -> Compared:
+def _compared(pair: Pair, *, noise_of_run: bool, same_cap: bool) -> Compared:
     before, after = pair.before, pair.after
     reply = before.each_repeat[0].reply
     assert reply
     noise = after.noise if noise_of_run else before.noise
-    again = later_distances(before, after)
-    return Compared(before, after, distance(before, after), again, noise, is_short(reply))
+    found = distance(before, after, same_cap=same_cap)
+    again = later_distances(before, after, same_cap=same_cap)
+    is_prose = found.nats is None and short_answer(reply) is None
+    return Compared(before, after, found, again, noise, is_prose)
 
 
-def compared_with_noise(pairs: Sequence[Pair]) -> list[Compared]:
+def compared_with_noise(pairs: Sequence[Pair], *, same_cap: bool) -> list[Compared]:
     """The noise is the baseline's if that has any, or a run that is flaky would excuse itself."""
     noise_of_run = not any(pair.before.noise for pair in pairs)
-    return [compared(pair, noise_of_run=noise_of_run) for pair in pairs]
+    return [_compared(pair, noise_of_run=noise_of_run, same_cap=same_cap) for pair in pairs]
 
 
 def by_row(requests: Sequence[Compared], fields: Sequence[str]) -> dict[str, list[Compared]]:

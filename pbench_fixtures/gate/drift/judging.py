@@ -29,6 +29,7 @@ _TIMES_OWN_NOISE = 4
 _TIMES_ANY_NOISE = 2
 # Harmless changes reword about half of all prose, and few short answers.
 _SHORT_LIMIT, _PROSE_LIMIT = 0.25, 0.5
+_BREAKS_FOR_A_NAT = 2
 _SPARE_REPLIES, _MOST_SPARE_SHARE = 1.5, 0.25
 _EARLY_MARGIN = 1.5
 """Over the root of the number of replies, it is three standard errors of a share or more."""
@@ -66,15 +67,17 @@ class DriftJudge:
         unconfirmed: list[Key] = []
         for measure in get_args(Measure):
             values = _values(row, measure)
-            if not self._is_beyond(values, measure):
+            largest = [each for each in values[-_SLIPS:] if each.value]
+            if not self._stands_out(values, largest, measure):
                 continue
-            others, largest = values[:-_SLIPS], [each for each in values[-_SLIPS:] if each.value]
-            if self._is_beyond(others, measure):
+            if self._is_beyond(values[:-_SLIPS], measure):
                 changed_in.append(measure)
             elif any(len(each.request.again) < CONFIRMATIONS for each in largest):
                 unconfirmed += [each.request.after.key for each in largest]
-            elif self._is_beyond([_usual(each, measure) for each in values], measure):
-                changed_in.append(measure)
+            else:
+                usual = [_usual(each, measure) for each in values]
+                if self._stands_out(usual, usual[-len(largest) :], measure):
+                    changed_in.append(measure)
         return Judgement(tuple(changed_in), () if changed_in else tuple(dict.fromkeys(unconfirmed)))
 
     def is_too_noisy(self, row: Sequence[Compared]) -> bool:
@@ -85,31 +88,41 @@ class DriftJudge:
     def _is_beyond(self, values: Sequence[_Value], measure: Measure) -> bool:
         if not values:
             return False
-        if measure == "nats" and self._has_a_far_request(values):
+        pool = self._pool(measure)
+        noisiest = max(pool)
+        if measure == "nats" and self._has_a_far_request(values, noisiest):
             return True
         mean = fmean(each.value for each in values)
         if round(mean - self._mean_noise(values, measure), 9) <= self._limit(values, measure):
             return False
-        pool = self._pool(measure)
-        noisiest = max(pool)
         own = fmean(noisiest if each.noise is None else each.noise for each in values)
         if mean > _TIMES_OWN_NOISE * own and chance_of_mean(mean, len(values), pool) <= self.alpha:
             return True
         paired = [(each.value, each.noise) for each in values if each.noise is not None]
         return bool(paired) and sign_test(*zip(*paired, strict=True)) <= self.alpha
 
-    def _has_a_far_request(self, values: Sequence[_Value]) -> bool:
+    def _stands_out(
+        self, values: Sequence[_Value], largest: Sequence[_Value], measure: Measure
+    ) -> bool:
+        """`largest` get asked again, so a rare slip of the baseline's need not raise their bar."""
+        pool = sorted(self._pool("nats"), reverse=True)
+        is_far = measure == "nats" and self._has_a_far_request(largest, pool[len(pool) // 100])
+        return is_far or self._is_beyond(values, measure)
+
+    def _has_a_far_request(self, values: Sequence[_Value], high_noise: float) -> bool:
         noisiest = max(self._pool("nats"))
-        far = max(FAR_TIMES * self.max_drift, _TIMES_ANY_NOISE * noisiest)
+        far = max(FAR_TIMES * self.max_drift, _TIMES_ANY_NOISE * high_noise)
         return any(
             value > max(far, _TIMES_OWN_NOISE * (noisiest if noise is None else noise))
             for value, noise, _ in values
         )
 
     def _limit(self, values: Sequence[_Value], measure: Measure) -> float:
+        if measure == "breaks":  # A user who accepts more drift accepts more tokens overruled.
+            return min(_BREAKS_FOR_A_NAT * self.max_drift, _SHORT_LIMIT)
         if measure != "text":
             return self.max_drift if measure == "nats" else 0.0
-        share = fmean(_SHORT_LIMIT if each.request.is_short else _PROSE_LIMIT for each in values)
+        share = fmean(_PROSE_LIMIT if each.request.is_prose else _SHORT_LIMIT for each in values)
         if self.is_early:
             return share + _EARLY_MARGIN / math.sqrt(len(values))
         return share + min(_SPARE_REPLIES / len(values), _MOST_SPARE_SHARE)

@@ -11,19 +11,23 @@ from statistics import fmean
 from typing import TypeAlias
 
 from pbench_fixtures.core.drift import Parting
-from pbench_fixtures.core.logprobs import Token
+from pbench_fixtures.core.logprobs import Token, opening
 
 _Shares: TypeAlias = Mapping[str, float]
 
+END = ""
+"""The name of whichever token ends a reply."""
+
 _LEAST_SHARE = 1e-4
 """Stored log-probabilities are rounded, so a smaller share cannot be told from this."""
-_SPECIAL = re.compile(r"<[^<>\s]+>")
+_ENDS_A_REPLY = re.compile(r"<(?:/s|[\W_]*(?:\w+_)?(?:eo[smt]|end|return)[^<>]*)>", re.IGNORECASE)
+_PART_OF_A_CHARACTER = re.compile(r"^bytes:|\ufffd|^<0x[0-9A-F]{2}>$|\\x[0-9a-f]{2}")
 _SPACES = str.maketrans("▁ĠĊ", "  \n")
 
 
 def drift(old: Sequence[Token], new: Sequence[Token]) -> float | None:
     """The mean divergence, in nats, over the positions with the same text before them."""
-    found = _divergences(old, new)
+    found = _divergences(opening(old), opening(new))
     return fmean(found.values()) if found else None
 
 
@@ -36,24 +40,23 @@ def parts_at(old: Sequence[Token], new: Sequence[Token]) -> int | None:
 
 
 def parting(old: Sequence[Token], new: Sequence[Token]) -> Parting | None:
+    old, new = opening(old), opening(new)
     if not (found := _divergences(old, new)):
         return None
     place = parts_at(old, new)
     if place is None:
         place = max(found, key=found.__getitem__)
     before, after = old[place], new[place]
-    name = _name(before.text)
     return Parting(
         shared="".join(token.text for token in old[:place]),
         tokens=(before.text, after.text),
-        chances=(_shares(before).get(name), _shares(after).get(name)),
+        chances=(chance(before.text, before), chance(before.text, after)),
     )
 
 
-def is_likeliest(token: Token) -> bool:
-    """Whether it was the likeliest in its place, or all but tied with that one."""
-    shares = _shares(token)
-    return bool(shares) and shares.get(_name(token.text), 0) >= max(shares.values()) / 2
+def chance(text: str, token: Token) -> float | None:
+    """That of `text` in the token's place. None if it is not listed."""
+    return _shares(token).get(_name(text))
 
 
 def divergence(old: Token, new: Token) -> float:
@@ -97,5 +100,7 @@ def _shares(token: Token) -> dict[str, float]:
 
 @lru_cache(maxsize=4096)
 def _name(text: str) -> str:
-    """Servers differ in how they spell a token's leading space, and the token that ends a reply."""
-    return "" if _SPECIAL.fullmatch(text) else text.translate(_SPACES).strip()
+    """Servers differ in how they spell spaces, bytes, and the token that ends a reply."""
+    if _ENDS_A_REPLY.fullmatch(text):
+        return END
+    return "\ufffd" if _PART_OF_A_CHARACTER.search(text) else text.translate(_SPACES).strip()

@@ -30,5 +30,5 @@ def reasks_for_drift(
         yield (suite.name, item_id), 1
     pairs = pair_suite(baseline, suite, by_reply=True).pairs if baseline else ()
     if baseline and pairs:
-        for key in DriftTest(baseline, pairs, rules).unconfirmed:
+        for key in DriftTest(baseline, suite, pairs, rules).unconfirmed:
             yield key, CONFIRMATIONS
