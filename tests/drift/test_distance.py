@@ -116,6 +116,7 @@ def calling(name, x):
         (reply(TIED, **calling("click", 1)), reply(TIPPED, **calling("click", 2)), 0, 0),
         (reply(TIED, **calling("click", 1)), reply(TIPPED, **calling("delete", 1)), 1, 0),
         (reply(TIED, text="Red.\nAnswer: yes"), reply(TIPPED, text="Blue.\nAnswer: no"), 1, 0),
+        (reply(TIED), reply(TIPPED, text="Blue" + "!" * 80), 1, 0),
         # A server that gives no position for the end of a reply, and one with a penalty.
         (reply(RED), reply(RED, {"dish": 0.5, "<|im_end|>": 0.45}), 0, 0),
         (reply(PENALISED, RED), reply(PENALISED, position(RED, "Blue")), 0, 0),

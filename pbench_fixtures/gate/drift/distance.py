@@ -41,9 +41,11 @@ def between(old: Reply, new: Reply, *, same_cap: bool = False) -> Distance:
         return Distance(nats, 1.0, prompt_tokens, breaks=1.0)
     text = words.word_distance(old, new)
     how = "unknown" if nats is None else departure(old, new)
-    if how == "tie":  # The drift has the whole change, and what follows cannot be compared.
-        return Distance(nats, float(words.has_other_conclusion(old, new)), prompt_tokens)
-    breaks = words.defect(old) != words.defect(new) or (how == "break" and text > 0)
+    is_one_broken = words.defect(old) != words.defect(new)
+    if how == "tie":  # The drift has the whole change, and the prose that follows is another.
+        ends_otherwise = is_one_broken or words.has_other_conclusion(old, new)
+        return Distance(nats, float(ends_otherwise), prompt_tokens)
+    breaks = is_one_broken or (how == "break" and text > 0)
     if how != "unknown" and text:
         text = 1.0
     elif nats is not None and words.short_answer(old) is None:
