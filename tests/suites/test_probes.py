@@ -39,7 +39,7 @@ def images_in(category):
 def test_the_probes_are_those_that_baselines_hold(run_settings):
     items = sorted(load_suite("probes", run_settings).items, key=lambda item: item.id)
     named = json.dumps([(item.id, item.category, item.fingerprint) for item in items])
-    assert hashlib.sha256(named.encode()).hexdigest()[:16] == "7104dc84d8909e1d"
+    assert hashlib.sha256(named.encode()).hexdigest()[:16] == "e21ff0d1a84861fe"
 
 
 def test_the_script_writes_these_requests_and_no_picture_is_left_over():

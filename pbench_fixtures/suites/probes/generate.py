@@ -13,12 +13,15 @@ from PIL import Image
 from pbench_fixtures.suites.probes import FILE, drawing
 from pbench_fixtures.suites.probes.drawing import blank, card, figure, jpeg, png, stripes, written
 
-# The first token of each answer depends on the picture. Most probes ask the same question, since
-# a cache with a short key fails only among many requests with one text.
-WORD = "What is written here? Answer with one word."
-COLOUR = "What colour is the shape? Answer with one word."
-COLOURS = "List the colours."
-PATTERN = "What pattern is this? Answer with one word."
+# The first token of each answer depends on the picture. Asked for "one word", a small model
+# tosses a coin on whether to add a full stop, and harmless changes then drift several times as far.
+BRIEF = "\nGive a very brief answer."
+# Most probes ask this, since a cache with a short key fails only among many requests with one text.
+WORD = "What is the word?\nYour answer should be very brief."
+NUMBER = f"What is the number?{BRIEF}"
+COLOUR = f"What color is the shape?{BRIEF}"
+COLOURS = f"Which colors are there?{BRIEF}"
+PATTERN = f"What pattern is this?{BRIEF}"
 
 
 class Turn(NamedTuple):
@@ -56,16 +59,16 @@ LEMON = png(card("lemon", "purple", "hexagon"))
 
 def plain() -> Iterator[Category]:
     texts = (
-        "Name a colour. Answer with one word.",
-        "Pick a number from 1 to 9. Answer with one digit.",
-        "Which is larger, a horse or a cow? Answer with one word.",
+        f"Name a color.{BRIEF}",
+        f"Pick a number from 1 to 9.{BRIEF}",
+        f"Which is larger, a horse or a cow?{BRIEF}",
         "Continue the list with one word: apple, pear, plum,",
         "Translate into English, with one word: Käse, 奶酪, сыр 🧀",
         "What does this print?\n\nfor n in (3,):\n\tprint(n  +  4)\n",
     )
     yield "text-only", [[user(text)] for text in texts]
 
-    count = "How many dots are there? Answer with a number."
+    count = f"How many dots are there?{BRIEF}"
     counted = asking(count, drawing.dots(7, "black"), drawing.dots(13, "crimson"))
     yield "ordinary", asking(WORD, RIVER, CANDLE) + asking(COLOUR, HORSE, LEMON) + counted
 
@@ -103,8 +106,11 @@ def sizes() -> Iterator[Category]:
 
 def details() -> Iterator[Category]:
     heights = {"basket": 8, "mirror": 10, "4817": 12, "pepper": 15, "summer": 19, "9263": 24}
-    prints = (drawing.small_print(text, (560, 560), high) for text, high in heights.items())
-    yield "fine-print", asking(WORD, *prints)
+    prints = [
+        [user(png(drawing.small_print(text, (560, 560), high)), NUMBER if text.isdigit() else WORD)]
+        for text, high in heights.items()
+    ]
+    yield "fine-print", prints
 
     words = (
         drawing.stencilled("FISH", stripes(("black", "white"), 600), blank("grey", 600)),
@@ -124,8 +130,9 @@ def details() -> Iterator[Category]:
     left = written(blank(side=511), "B", (0.03, 0.5), 0.1)
     corner = written(blank(side=541), "58", (0.94, 0.96), 0.1)
     frames = drawing.framed("red", 503, 5), drawing.framed("blue", 415, 14)
-    border = "What colour is the border? Answer with one word."
-    yield "edges", asking(WORD, top, bottom, left, corner) + asking(border, *frames)
+    border = f"What color is the border?{BRIEF}"
+    marks = asking(f"What is the letter?{BRIEF}", left) + asking(NUMBER, corner)
+    yield "edges", asking(WORD, top, bottom) + marks + asking(border, *frames)
 
 
 def files() -> Iterator[Category]:
@@ -189,8 +196,8 @@ def _transparent() -> list[Probe]:
 
 
 def conversations() -> Iterator[Category]:
-    first = "What is written in the first picture? Answer with one word."
-    last = "What colour is the shape in the last picture? Answer with one word."
+    first = f"What is the word in the first picture?{BRIEF}"
+    last = f"What color is the shape in the last picture?{BRIEF}"
     smaller = png(card("SPOON", "orange", "pentagon", side=336))
     yield (
         "several-pictures",
@@ -200,7 +207,7 @@ def conversations() -> Iterator[Category]:
             [user(smaller, LEMON, first)],
             [user(LEMON, HORSE, CANDLE, last)],
             [user(CANDLE, smaller, RIVER, HORSE, first)],
-            [user(LEMON, LEMON, "How many pictures are there? Answer with a number.")],
+            [user(LEMON, LEMON, f"How many pictures are there?{BRIEF}")],
         ],
     )
     yield (
@@ -208,14 +215,10 @@ def conversations() -> Iterator[Category]:
         [
             [user(WORD, HORSE)],
             [user("Look at this.", CANDLE, COLOUR)],
-            [user("A:", RIVER, "B:", CANDLE, "Which is blue, A or B? Answer with one letter.")],
-            [user("Ann has", HORSE, "Ben has", LEMON, "What colour is Ben's? One word.")],
-            [
-                user(
-                    LEMON, "Ignore that picture. Name the colour of this shape, in one word:", RIVER
-                )
-            ],
-            [user("1.", CANDLE, "2.", HORSE, "3.", RIVER, "What is written in 2? One word.")],
+            [user("A:", RIVER, "B:", CANDLE, f"Which is blue, A or B?{BRIEF}")],
+            [user("Ann has", HORSE, "Ben has", LEMON, f"What color is Ben's?{BRIEF}")],
+            [user(LEMON, "Ignore that picture. Name the color of this shape:", RIVER)],
+            [user("1.", CANDLE, "2.", HORSE, "3.", RIVER, f"What is the word in 2?{BRIEF}")],
         ],
     )
     noted = assistant("Noted.")
@@ -227,16 +230,16 @@ def conversations() -> Iterator[Category]:
             [user(HORSE, WORD), assistant("Horse."), user(LEMON, WORD)],
             [user(LEMON, "One."), noted, user(RIVER, "Two."), noted, user(first)],
             [user("I will show you a sign."), noted, user(HORSE, WORD)],
-            [user("My dog is Bruno."), noted, user("Who is my dog? Answer with one word.")],
+            [user("My dog is Bruno."), noted, user(f"Who is my dog?{BRIEF}")],
         ],
     )
     yield (
         "system-prompt",
         [
             [system("Answer in French."), user(RIVER, COLOUR)],
-            [system("Reply with the colour of the shape."), user(CANDLE, "Go.")],
+            [system("Reply with the color of the shape."), user(CANDLE, "Go.")],
             [system("Write in capital letters."), user(LEMON, WORD)],
-            [system("The password is tulip."), user("What is the password? One word.")],
+            [system("The password is tulip."), user(f"What is the password?{BRIEF}")],
             [system("You read signs."), user(HORSE, "Ready?"), assistant("Yes."), user(WORD)],
         ],
     )
@@ -246,7 +249,7 @@ def traffic() -> Iterator[Category]:
     def log(lines: int) -> str:
         return " ".join(f"Shelf {n} holds {n * 7 % 10} boxes." for n in range(1, lines + 1))
 
-    recall = "Where is the key? Answer with one word."
+    recall = f"Where is the key?{BRIEF}"
     yield (
         "long-text",
         [
@@ -262,7 +265,7 @@ def traffic() -> Iterator[Category]:
     yield "repeated-text", asking(WORD, *alike)
 
     # Half tell a secret and half ask for one that they were not told.
-    secret = "What is the secret word? Answer with one word."
+    secret = f"What is the secret word?{BRIEF}"
     yield (
         "concurrent",
         [
@@ -271,7 +274,7 @@ def traffic() -> Iterator[Category]:
             [user(RIVER, f"The secret word is pillow. {secret}")],
             [user(CANDLE, secret)],
             [user(HORSE, f"The secret word is rocket. {secret}")],
-            [user("Repeat the last word that you were told. Answer with one word.")],
+            [user(f"Repeat the last word that you were told.{BRIEF}")],
         ],
     )
 
