@@ -62,8 +62,8 @@ def row_summary(run: Run, drifted: Drifted) -> str:
             )
         case "unconfirmed":
             return (
-                f"Whether {name} changed depends on one or two requests, which may have been a "
-                "slip of the server's and could not be asked again. Gate the endpoint itself "
+                f"Whether {name} changed depends on a few requests, which may have been "
+                "slips of the server's and could not be asked again. Gate the endpoint itself "
                 "with pytest --pb-gate=same, without --pb-shard."
             )
         case "too noisy":

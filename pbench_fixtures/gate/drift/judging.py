@@ -1,6 +1,6 @@
 """Whether a row moved by more than both its limit and the endpoint's own noise.
 
-The measures are judged apart, by the same rule. One or two requests may be a slip of the server's,
+The measures are judged apart, by the same rule. A few requests may be slips of the server's,
 so a change that rests on them counts only once they have been asked again.
 """
 
@@ -9,7 +9,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median_low
+from functools import cached_property
+from statistics import fmean
 from typing import NamedTuple, get_args
 
 from pbench_fixtures.core.drift import Measure
@@ -23,7 +24,8 @@ CONFIRMATIONS = 2
 FAR_TIMES = 10
 """One request that drifts by this many times the limit is a change, whatever the row's mean is."""
 
-_SLIPS = 2
+_SLIPS, _SLIPS_IF_SEEN = 2, 5
+"""How many requests of a row may be slips, and how many if the baseline had one."""
 _TIMES_OWN_NOISE = 4
 """Noise can sit in a few requests, and the rest of the suite then says little about them."""
 _TIMES_ANY_NOISE = 2
@@ -67,16 +69,16 @@ class DriftJudge:
         unconfirmed: list[Key] = []
         for measure in get_args(Measure):
             values = _values(row, measure)
-            largest = [each for each in values[-_SLIPS:] if each.value]
+            largest = [each for each in values[-self._slips :] if each.value]
             if not self._stands_out(values, largest, measure):
                 continue
-            if self._is_beyond(values[:-_SLIPS], measure):
+            if self._is_beyond(values[: -self._slips], measure):
                 changed_in.append(measure)
             elif any(len(each.request.again) < CONFIRMATIONS for each in largest):
                 unconfirmed += [each.request.after.key for each in largest]
             else:
-                usual = [_usual(each, measure) for each in values]
-                if self._stands_out(usual, usual[-len(largest) :], measure):
+                lasting = [_lasting(each, measure) for each in values]
+                if self._stands_out(lasting, lasting[-len(largest) :], measure):
                     changed_in.append(measure)
         return Judgement(tuple(changed_in), () if changed_in else tuple(dict.fromkeys(unconfirmed)))
 
@@ -84,6 +86,11 @@ class DriftJudge:
         """Whether words vary so much by themselves that no reply could show a change."""
         values = _values(row, "text")
         return self._mean_noise(values, "text") + self._limit(values, "text") >= 1
+
+    @cached_property
+    def _slips(self) -> int:
+        has_slipped = max(self._pool("nats")) > FAR_TIMES * self.max_drift
+        return _SLIPS_IF_SEEN if has_slipped else _SLIPS
 
     def _is_beyond(self, values: Sequence[_Value], measure: Measure) -> bool:
         if not values:
@@ -146,12 +153,12 @@ def _values(row: Sequence[Compared], measure: Measure) -> list[_Value]:
     return sorted(values, key=lambda each: each.value)
 
 
-def _usual(first: _Value, measure: Measure) -> _Value:
-    """What the request gave most times that it was asked."""
+def _lasting(first: _Value, measure: Measure) -> _Value:
+    """The least that the request moved, of all the times that it was asked."""
     again = _measured(first.request.again, measure)
     if len(again) < CONFIRMATIONS:
         return first
-    return first._replace(value=median_low([first.value, *again]))
+    return first._replace(value=min(first.value, *again))
 
 
 def _measured(distances: Iterable[Distance], measure: Measure) -> list[float]:
