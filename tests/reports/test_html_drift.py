@@ -218,8 +218,8 @@ def test_with_references_what_gave_the_verdict_comes_first(page, show):
 
 @pytest.mark.parametrize(
     ("token", "shown"),
-    [(HOSTILE, SPELLED), ("\n\n", "↵↵"), ("", "no text"), ("x" * 5000, "x" * 600 + " […]")],
-    ids=["markup", "line breaks", "empty", "long"],
+    [(HOSTILE, SPELLED), (" \n\n", "␣↵↵"), ("", "no text"), ("x" * 5000, "x" * 600 + " […]")],
+    ids=["markup", "white space", "empty", "long"],
 )
 def test_a_token_stays_text_and_can_be_seen(page, show, token, shown):
     def side(red):

@@ -3,8 +3,12 @@
 
 // A token may be only white space, or nothing at all.
 const visible = (spelled) => spelled.replaceAll("\n", "↵").replaceAll("\t", "⇥");
-const token = (name, spelled) => element(name, "token", spelled ? visible(spelled) : element("i", "", "no text"));
 const chance = (share) => (share === null ? "not listed" : `${points(share)}%`);
+
+function token(name, spelled) {
+  const shown = spelled.trim() ? spelled : spelled.replaceAll(" ", "␣");
+  return element(name, "token", visible(shown) || element("i", "", "no text"));
+}
 
 function parting({ shared, tokens, chances }) {
   const parts = tokens[0] !== tokens[1];
