@@ -106,7 +106,7 @@ def sizes() -> Iterator[Category]:
 
 def details() -> Iterator[Category]:
     heights = {"basket": 8, "mirror": 10, "4817": 12, "pepper": 15, "summer": 19, "9263": 24}
-    prints = [
+    prints: list[Probe] = [
         [user(png(drawing.small_print(text, (560, 560), high)), NUMBER if text.isdigit() else WORD)]
         for text, high in heights.items()
     ]
