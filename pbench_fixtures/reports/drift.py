@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from pbench_fixtures.core.comparison import Comparison, SuiteComparison
@@ -112,7 +113,7 @@ def moved_line(moved: Moved) -> str:
 def moved_facts(moved: Moved) -> Iterator[str]:
     """Where its replies part, and how its prompt was counted."""
     if parting := moved.parting:
-        old, new = (one_line(token, 20) for token in parting.tokens)
+        old, new = (one_line(token, 20) or json.dumps(token)[1:-1] for token in parting.tokens)
         shared = one_line(parting.shared[-_QUOTED // 2 :])
         where = f'after "{shared}"' if shared else "at the first token"
         before, after = ("unlisted" if each is None else f"{each:.0%}" for each in parting.chances)
