@@ -49,7 +49,7 @@ class DriftTest:
         if not self.changed_rows and (measures := self._erratic_in()):
             rows[OVERALL] = replace(rows[OVERALL], changed_in=measures, is_erratic=True, doubt=None)
         categories = {request.after.category for request in self._requests}
-        is_known = not any(row.doubt for row in rows.values()) and self._has_all(categories)
+        is_known = not any(row.doubt for row in rows.values())
         moved = filter(None, map(_moved, self._requests))
         return SuiteDrift(
             overall=rows[OVERALL],
@@ -72,7 +72,7 @@ class DriftTest:
     def _has_all(self, categories: set[str]) -> bool:
         """Whether enough was compared to say which requests did not change."""
         is_whole = self._suite is not None and not self._suite.partial
-        return is_whole and all(old.category in categories for old in self._baseline.results)
+        return is_whole and all(old.category in {*categories, OVERALL} for old in self._baseline.results)
 
     def _row(self, name: str, row: Sequence[Compared], found: Judgement) -> RowDrift:
         nats = [each.distance.nats for each in row if each.distance.nats is not None]
@@ -110,7 +110,8 @@ class DriftTest:
             return None
         quiet = [name for name in categories if name not in changed]
         rest = [request for name in quiet for request in self._rows[name]]
-        if len(categories) / 2 <= len(quiet) < len(categories) and self._is_still(rest):
+        is_local = len(categories) / 2 <= len(quiet) < len(categories)
+        if is_local and self._has_all(categories) and self._is_still(rest):
             return "only some"
         pictures = [each for each in self._requests if each.shows_media]
         text = [each for each in self._requests if not each.shows_media]
