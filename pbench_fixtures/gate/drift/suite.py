@@ -115,7 +115,10 @@ class DriftTest:
             return "only some"
         pictures = [each for each in self._requests if each.shows_media]
         text = [each for each in self._requests if not each.shows_media]
-        if not (text and self._judge.judge(pictures).changed_in):
+        # A few kinds of picture can lift the mean of them all.
+        kinds = {each.after.category for each in pictures}
+        is_broad = not 0 < len(kinds.intersection(changed)) <= len(kinds) / 2
+        if not (text and is_broad and self._judge.judge(pictures).changed_in):
             return None
         if self._is_still(text):
             return "pictures"
