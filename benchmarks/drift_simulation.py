@@ -1,6 +1,6 @@
 """False alarms and power of the gate `same`, and the error rate of an early green.
 
-    python benchmarks/drift_simulation.py [--runs 500]
+    python benchmarks/drift_simulation.py [--runs 200]
 
 Simulated replies go through the gate's own code: recording, asking again and stopping early.
 """
@@ -173,7 +173,7 @@ def early_green(runs: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--runs", type=int, default=200)
     count = parser.parse_args().runs
     false_alarms(count)
     power(count // 5)
