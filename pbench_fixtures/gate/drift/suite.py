@@ -72,7 +72,9 @@ class DriftTest:
     def _has_all(self, categories: set[str]) -> bool:
         """Whether enough was compared to say which requests did not change."""
         is_whole = self._suite is not None and not self._suite.partial
-        return is_whole and all(old.category in {*categories, OVERALL} for old in self._baseline.results)
+        return is_whole and all(
+            old.category in {*categories, OVERALL} for old in self._baseline.results
+        )
 
     def _row(self, name: str, row: Sequence[Compared], found: Judgement) -> RowDrift:
         nats = [each.distance.nats for each in row if each.distance.nats is not None]
