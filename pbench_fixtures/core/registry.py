@@ -28,6 +28,7 @@ SUITES = {
     "synthetic-qa": "suites.synthetic.qa",
     "synthetic-captions": "suites.synthetic.captions",
     "synthetic-extraction": "suites.synthetic.extraction",
+    "synthetic-pages": "suites.synthetic.pages",
     "synthetic-grounding": "suites.synthetic.grounding",
     **{f"synthetic-video{task}": "suites.synthetic_video" for task in _VIDEO_TASKS},
     "probes": "suites.probes",

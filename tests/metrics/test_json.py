@@ -111,3 +111,30 @@ _values = st.recursive(
 def test_a_reference_matches_itself_and_no_reply_is_an_error(reference, other):
     assert score(reference, reference) == 1
     assert 0 <= score({"a": other, "b": [other]}, reference) <= 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "value", "expected"),
+    [
+        ('{"a": 5, "b": 1, "a": 5}', 5, 1),
+        ('{"a": 4, "a": 5}', 5, 0),
+        ('[{"a": 5}]', 5, 1),
+        ('[{"a": 5}', 5, 0),
+        ('[{"a": 4}, {"a": 5}]', 5, 0),
+        ('```json\n[\n {"a": 5},\n {"a": 6},\n {"a"', 5, 0),
+        ('{"a": "2³"}', 23, 0),
+        ('{"a": "2³"}', "2^3", 1),
+        ('{"a": "11₂"}', 112, 0),
+        ('{"a": "m²"}', "m2", 1),
+        ('{"a": 5}' + " ." * 500_000, 5, 0),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_repeats_lists_and_small_digits(reply, value, expected):
+    assert score(reply, {"a": value}) == expected
+
+
+def test_a_long_list_pairs_in_any_order():
+    items = [{"name": f"item {n}", "price": n % 7} for n in range(500)]
+    wrong = [{**item, "price": -1} if n % 5 == 0 else item for n, item in enumerate(items)]
+    assert score({"items": wrong[::-1]}, {"items": items}) == pytest.approx(0.9)

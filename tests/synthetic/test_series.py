@@ -24,6 +24,11 @@ from pbench_fixtures.suites.synthetic.series import scene
 PINNED = {
     "synthetic-qa": ("connection-easy-5f857ec678", "6fbb53c2d6d6a9aaf8a2", "cb4b5d33ab9bfad3cfc9"),
     "synthetic-captions": ("sign-easy-9c8dcbf833", "e7c81d94fa03cfbba200", "89863aff9be65f6b2bc1"),
+    "synthetic-pages": (
+        "price-list-easy-188e2dcd88",
+        "5ab374d1e175b45bb31a",
+        "b2421753f0fb122f2979",
+    ),
     "synthetic-extraction": (
         "receipt-summary-easy-855949aaa7",
         "e6d6a7d90535528f97d0",
@@ -62,8 +67,8 @@ def test_listing_draws_nothing_and_ignores_the_hash_seed(hash_seed, request):
     script = """
 import sys
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.suites.synthetic import captions, extraction, grounding, qa, series
-for module in qa, captions, extraction, grounding:
+from pbench_fixtures.suites.synthetic import captions, extraction, grounding, pages, qa, series
+for module in qa, captions, pages, extraction, grounding:
     name = "synthetic-" + module.__name__.rpartition(".")[2]
     print(digest([(i.id, i.fingerprint) for i in series.generate(name, module.FORMS, 0, 90)]))
 assert "PIL" not in sys.modules

@@ -17,7 +17,7 @@ from pbench_fixtures.core.imports import IMPORT_NAME
 from pbench_fixtures.core.items import Rubric, Scorer
 from pbench_fixtures.core.requests import Coordinates
 from pbench_fixtures.core.tool_calls import calls_of
-from pbench_fixtures.scoring.metrics import boxes, calls, fields, references, text
+from pbench_fixtures.scoring.metrics import boxes, calls, fields, markdown, references, text
 from pbench_fixtures.scoring.metrics.own import OwnMetric
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import Value, from_python, to_json
@@ -65,6 +65,7 @@ _BUILTIN = {
     "contains": _Metric(text.contains, references.texts, {"formula": references.switch}),
     "vqa": _Metric(text.vqa, references.votes),
     "cer": _Metric(text.cer, references.texts),
+    "markdown": _Metric(markdown.markdown, markdown.pages),
     "json": _Metric(_is_object, references.json_object, {"must_right": as_texts}),
     "tool_call": _Metric(calls.has_names, references.tool_calls, {"must_right": as_texts}),
     "point": _Metric(boxes.point, references.corners),
