@@ -121,7 +121,9 @@ def test_a_reply_past_the_limits_scores_0(reply):
     assert (value, "has over" in reason) == (0, True)
 
 
-@given(st.lists(st.sampled_from([*"|-#*`\n <>!&[a1", "<table>", "<td>", "</ul>", "<![", "<li>"])))
+@given(
+    st.lists(st.sampled_from([*"|-#*`\n <>!&[a1", "<table>", "<td>", "</ul>", "<div><![x", "<li>"]))
+)
 def test_any_text_is_a_page_that_equals_itself(pieces):
     text = "".join(pieces)
     assert markdown(text, [text])[0] == 1

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
 from typing import NamedTuple
 
 import cmarkgfm
 from cmarkgfm.cmark import Options
+from lxml import etree
 
 MOST_CELLS = 200_000
 
@@ -62,9 +63,10 @@ def read_page(text: str) -> Page:
         text = cmarkgfm.markdown_to_html_with_extensions(
             _BEFORE_A_TAG.sub("\n", text), Options.CMARK_OPT_UNSAFE, ["table", "strikethrough"]
         )
-    reader = _Reader()
-    reader.feed(text)
-    return reader.finish()
+    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")
+    parser.feed(text.encode() or b" ")
+    page: Page = parser.close()
+    return page
 
 
 def _unfenced(text: str) -> str:
@@ -100,7 +102,7 @@ class _Table:
     def start_row(self) -> None:
         self._row, self._column = self._row + 1, 0
 
-    def start_cell(self, attributes: dict[str, str | None]) -> None:
+    def start_cell(self, attributes: Mapping[str, str]) -> None:
         while (self._row, self._column) in self._cells:
             self._column += 1
         high, wide = (_span(attributes.get(name)) for name in ("rowspan", "colspan"))
@@ -133,9 +135,10 @@ def _span(written: str | None) -> int:
     return max(int(digits), 1) if digits.isdecimal() and len(digits) < 4 else 1
 
 
-class _Reader(HTMLParser):
+class _Reader:
+    """Takes the events of lxml's parser."""
+
     def __init__(self) -> None:
-        super().__init__()
         self._page = Page()
         self._pieces: list[str] = []
         self._kind = "paragraph"
@@ -144,7 +147,7 @@ class _Reader(HTMLParser):
         self._depth = self._tables = self._cells = 0
         self._is_unseen = False
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag in _UNSEEN:
             self._is_unseen = True
         elif tag in _IN_A_LINE:
@@ -159,11 +162,11 @@ class _Reader(HTMLParser):
             if tag == "tr":
                 self._table.start_row()
             else:
-                self._table.start_cell(dict(attrs))
+                self._table.start_cell(attributes)
         else:
             self._boundary(tag, opens=True)
 
-    def handle_endtag(self, tag: str) -> None:
+    def end(self, tag: str) -> None:
         if tag in _UNSEEN:
             self._is_unseen = False
         elif tag == "table" and self._depth:
@@ -173,12 +176,11 @@ class _Reader(HTMLParser):
         else:
             self._boundary(tag, opens=False)
 
-    def handle_data(self, data: str) -> None:
+    def data(self, data: str) -> None:
         if not self._is_unseen:
             self._pieces.append(data)
 
-    def finish(self) -> Page:
-        self.close()
+    def close(self) -> Page:
         self._end_table()
         return self._page
 
