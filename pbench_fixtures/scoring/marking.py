@@ -8,6 +8,7 @@ from dataclasses import replace
 from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Case, Check, Judge, Result, Verdict, gated_score
+from pbench_fixtures.scoring.metrics.boxes import wants_nothing
 
 
 def blank_result(item: Item) -> Result:
@@ -49,4 +50,14 @@ def checked(
             *whole, cut_off = case.tool_calls
             case = replace(case, tool_calls=(*whole, replace(cut_off, arguments="")))
     case = replace(case, coordinates=reply.coordinates if reply else None, others=tuple(others))
-    return list(map(Check, judge.judge(case), case.rubrics))
+    checks = list(map(Check, judge.judge(case), case.rubrics))
+    if reply and reply.text == case.reply and reply.finish == "truncated":
+        return list(map(_of_a_cut_off_reply, checks))
+    return checks
+
+
+def _of_a_cut_off_reply(check: Check) -> Check:
+    """What it would have found next is unknown, so it has not found nothing."""
+    if check.verdict.passed and check.rubric and wants_nothing(check.rubric):
+        return replace(check, verdict=Verdict(False, "the reply was cut off"))
+    return check

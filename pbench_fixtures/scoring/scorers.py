@@ -10,11 +10,12 @@ from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.core.tool_calls import ReplyText
 from pbench_fixtures.scoring.metrics import function_of
+from pbench_fixtures.scoring.metrics.boxes import has_box
 from pbench_fixtures.scoring.reasoning import without_reasoning
 
 
 def reads_calls(rubric: Rubric) -> bool:
-    return rubric.is_code or rubric.metric in ("tool_call", "point", "box", "json")
+    return rubric.is_code or has_box(rubric) or rubric.metric in ("tool_call", "json")
 
 
 def run_scorer(scorer: Rubric, case: Case) -> Verdict:

@@ -7,7 +7,7 @@ from typing import Any
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.tool_calls import ReplyText
-from pbench_fixtures.scoring.metrics.boxes import box_of, centre, has_box, place_in
+from pbench_fixtures.scoring.metrics.boxes import boxes_of, centre, place_in
 from pbench_fixtures.scoring.metrics.coordinates import Place
 from pbench_fixtures.scoring.reasoning import without_reasoning
 
@@ -15,12 +15,16 @@ from pbench_fixtures.scoring.reasoning import without_reasoning
 def clicks(result: Result, before: Result | None) -> dict[str, Any] | None:
     """In pixels of the item's last image. None unless its first reply has a point or box check."""
     checks = (check for check in result.checks if check.text is None)
-    rubrics = [check.rubric for check in checks if check.rubric and has_box(check.rubric)]
+    rubrics = [
+        check.rubric for check in checks if check.rubric and check.rubric.metric in ("point", "box")
+    ]
     size = result.reply and result.reply.coordinates and result.reply.coordinates.image
     if not rubrics or not size:
         return None
     as_box = any(rubric.metric == "box" for rubric in rubrics)
-    marks: list[tuple[str, Place | None]] = [("reference", box_of(each, size)) for each in rubrics]
+    marks: list[tuple[str, Place | None]] = [
+        ("reference", box) for each in rubrics for box in boxes_of(each, size)
+    ]
     marks += [
         (side, _pointed_at(each.reply, as_box))
         for side, each in (("before", before), ("now", result))

@@ -17,7 +17,15 @@ from pbench_fixtures.core.imports import IMPORT_NAME
 from pbench_fixtures.core.items import Rubric, Scorer
 from pbench_fixtures.core.requests import Coordinates
 from pbench_fixtures.core.tool_calls import calls_of
-from pbench_fixtures.scoring.metrics import boxes, calls, fields, markdown, references, text
+from pbench_fixtures.scoring.metrics import (
+    boxes,
+    calls,
+    detections,
+    fields,
+    markdown,
+    references,
+    text,
+)
 from pbench_fixtures.scoring.metrics.own import OwnMetric
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import Value, from_python, to_json
@@ -40,7 +48,7 @@ class RubricLists(NamedTuple):
 
 class _Metric(NamedTuple):
     function: Callable[..., object]
-    read_answer: Callable[[object], object]
+    read_answer: Callable[..., object]
     options: Mapping[str, Callable[[object, str], object]] = {}
 
 
@@ -59,6 +67,8 @@ def _json_in(reply: str, *, by_name: bool = False, is_list: bool = False) -> str
     return str(reply)
 
 
+_BOX_FORMAT = {"box_format": references.format_of_boxes}
+_OVERLAP = {"iou": references.share, **_BOX_FORMAT}
 _BUILTIN = {
     "anls": _Metric(text.anls, references.texts),
     "relaxed": _Metric(text.relaxed, references.texts, {"within": references.share}),
@@ -68,8 +78,9 @@ _BUILTIN = {
     "markdown": _Metric(markdown.markdown, markdown.pages),
     "json": _Metric(_is_object, references.json_object, {"must_right": as_texts}),
     "tool_call": _Metric(calls.has_names, references.tool_calls, {"must_right": as_texts}),
-    "point": _Metric(boxes.point, references.corners),
-    "box": _Metric(boxes.box, references.corners, {"iou": references.share}),
+    "point": _Metric(boxes.point, references.target, _BOX_FORMAT),
+    "box": _Metric(boxes.box, references.target, _OVERLAP),
+    "detections": _Metric(detections.detections, references.objects, _OVERLAP),
 }
 
 
@@ -90,7 +101,9 @@ def parse_metric(written: Mapping[str, object], root: Path, *, hard: bool) -> Ru
         known = f"It has {', '.join(metric.options)}" if metric.options else "It has none"
         raise ValueError(f"the metric {name} has no option {quoted(min(unknown))}. {known}")
     options = {key: metric.options[key](value, key) for key, value in given.items()}
-    reference = metric.read_answer(answer)
+    # A rubric holds corners, however they were written.
+    form = {key: options.pop(key) for key in _BOX_FORMAT if key in options}
+    reference = metric.read_answer(answer, **form)
     if name == "json":
         return _json_rubrics(reference, options.get("must_right"), hard=hard)
     if name == "tool_call":

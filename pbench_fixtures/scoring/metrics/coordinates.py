@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.requests import Coordinates
@@ -15,16 +15,27 @@ Place = tuple[float, ...]
 _SCALES = {"0-1": 1, "0-100": 100, "0-1000": 1000, "0-1000-yx": 1000}
 _QWEN_PATCH, _QWEN_FEWEST_PIXELS, _QWEN_MOST_PIXELS = 28, 3_136, 12_845_056
 
-_NUMBER = r"-?(?:\d{1,9}(?:\.\d+)?|\.\d+)"
-_VALUE = rf"""["']?{_NUMBER}(?:\s?px|%)?["']?"""
+NUMBER = r"-?(?:\d{1,9}(?:\.\d+)?|\.\d+)"
+_VALUE = rf"""["']?{NUMBER}(?:\s?px|%)?["']?"""
 _PAIR = rf"{_VALUE}(?:\s*,\s*|\s+){_VALUE}"
 _NUMBERS = rf"{_PAIR}(?:(?:\s*[)\]]\s*,?\s*[(\[]\s*|\s*,\s*|\s+){_PAIR})?"
 _LISTED = re.compile(rf"(?:[(\[>:]\s*|\A)({_NUMBERS})\s*(?=[)\]<}}]|\.?\Z)")
 _LABEL = re.compile(r"(?:box|point|coordinate|position|click|tap)\w*\W{0,30}\Z", re.IGNORECASE)
 _NAMED_VALUE = re.compile(
-    rf"""\b([xy])_?(1|2|min|max|)["']?\s*[=:]\s*["']?({_NUMBER})""", re.IGNORECASE
+    rf"""\b([xy])_?(1|2|min|max|)["']?\s*[=:]\s*["']?({NUMBER})""", re.IGNORECASE
 )
 _NAMED = re.compile(rf"(?:{_NAMED_VALUE.pattern}(?:px|and|[\s,;%\"'])*){{2,4}}", re.IGNORECASE)
+_CORNER_NAMES = (
+    ("x1", "y1", "x2", "y2"),
+    ("x0", "y0", "x1", "y1"),
+    ("xmin", "ymin", "xmax", "ymax"),
+    ("left", "top", "right", "bottom"),
+)
+_SIZE_NAMES = (
+    ("x", "y", "width", "height"),
+    ("x", "y", "w", "h"),
+    ("left", "top", "width", "height"),
+)
 
 # Forms that have units of their own.
 _MOLMO_2 = re.compile(r"""<points\b[^<>]{0,200}?\bcoords=\\?["']([\d\s;:,]+)\\?["']""")
@@ -39,12 +50,42 @@ def find_place(reply: str, coordinates: Coordinates | None, *, box: bool = False
         if len(shares) == 4 or not box:
             size = image_size_of(coordinates)
             return _ordered(tuple(share * size[i % 2] for i, share in enumerate(shares)))
-    y_first = coordinates is not None and coordinates.units == "0-1000-yx"
-    found = sorted((*_named(reply), *_listed(reply.strip(), y_first)))
+    found = sorted((*_named(reply), *_listed(reply.strip(), coordinates)))
     found = [each for each in found if len(each[2]) == 4 or not box]
     if not found:
         return None
     place = next((place for _, labelled, place in found if labelled), found[-1][2])
+    return in_image(place, coordinates)
+
+
+def is_nowhere(place: Place) -> bool:
+    """Whether it is how one writes that there is no such place: all -1, or a box of all 0."""
+    return set(place) == {-1} or tuple(place) == (0, 0, 0, 0)
+
+
+def x_first(values: Place, coordinates: Coordinates | None) -> Place:
+    """Numbers without names, in the order x, y."""
+    y_first = coordinates is not None and coordinates.units == "0-1000-yx"
+    return tuple(values[i ^ y_first] for i in range(len(values)))
+
+
+def corners_by_name(values: Mapping[str, float]) -> Place | None:
+    """The box in values with names such as xmin, x1 or left, or with a width and a height."""
+    named = {name.replace("_", ""): value for name, value in values.items()}
+    for names in _CORNER_NAMES:
+        if named.keys() >= set(names):
+            return tuple(named[name] for name in names)
+    for names in _SIZE_NAMES:
+        if named.keys() >= set(names):
+            x, y, width, height = (named[name] for name in names)
+            return x, y, x + width, y + height
+    return None
+
+
+def in_image(place: Place, coordinates: Coordinates | None) -> Place:
+    """A place in the model's units, in pixels of the original image."""
+    if is_nowhere(place):
+        return place
     if coordinates is None or (coordinates.units == "pixels" and coordinates.image is None):
         return _ordered(place)
     image = image_size_of(coordinates)
@@ -88,10 +129,9 @@ def _named(reply: str) -> Iterator[tuple[int, bool, Place]]:
                 break
 
 
-def _listed(reply: str, y_first: bool) -> Iterator[tuple[int, bool, Place]]:
+def _listed(reply: str, coordinates: Coordinates | None) -> Iterator[tuple[int, bool, Place]]:
     for match in _LISTED.finditer(reply):
-        values = [float(value) for value in re.findall(_NUMBER, match[1])]
-        place = tuple(values[i ^ y_first] for i in range(len(values)))
+        place = x_first(tuple(map(float, re.findall(NUMBER, match[1]))), coordinates)
         start = match.start(1)
         yield start, bool(_LABEL.search(reply[max(0, start - 60) : start])), place
 

@@ -6,9 +6,15 @@ import math
 from contextlib import suppress
 
 from pbench_fixtures.core.tool_calls import ARGUMENTS, ToolCall, read_calls
+from pbench_fixtures.scoring.metrics.coordinates import is_nowhere
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.values import Malformed, Value, from_python, parse_json, to_python
 
+ABSENT = "absent"
+"""The answer of `point` and `box` where the picture does not have the target."""
+
+_BOX_FORMATS = {"xyxy": "[x1, y1, x2, y2]", "xywh": "[x, y, width, height]"}
+_OBJECTS = '[{"label": "cat", "box": [x1, y1, x2, y2]}]'
 _FEWEST_VOTES = 4
 _OF_A_CALL = {"name", *ARGUMENTS, "id", "type", "function", "index", "extra_content"}
 
@@ -58,18 +64,81 @@ def tool_calls(value: object) -> tuple[ToolCall, ...]:
     return calls
 
 
-def corners(value: object) -> list[float]:
+def target(value: object, box_format: str = "xyxy") -> list[float] | str:
+    """The corners of a box, or `ABSENT`."""
+    if isinstance(value, str) and value.strip().lower() == ABSENT:
+        return ABSENT
+    found = _parsed(value)
+    if isinstance(found, list) and len(found) in (2, 4) and is_nowhere(tuple(map(_number, found))):
+        return ABSENT
+    left, top, right, bottom = box = _corners(value, box_format)
+    if left == right or top == bottom:
+        raise _no_area(value, box_format)
+    return box
+
+
+def objects(value: object, box_format: str = "xyxy") -> list[dict[str, object]]:
+    """Each with its label, which is empty if none has one, and the corners of its box."""
+    found = _parsed(value)
+    if isinstance(found, str) and found.strip().lower() == ABSENT:
+        return []
+    if not isinstance(found, list) or not all(isinstance(each, dict | list) for each in found):
+        raise ValueError(
+            f"the answer {quoted(value)} is not a list of objects. Write {_OBJECTS}, or [] for none"
+        )
+    listed = []
+    for number, each in enumerate(found, 1):
+        try:
+            listed.append(_object(each if isinstance(each, dict) else {"box": each}, box_format))
+        except ValueError as error:
+            raise ValueError(f"object {number} of the answer: {error}") from None
+    if len({bool(each["label"]) for each in listed}) > 1:
+        raise ValueError("only some objects of the answer have a label. Label all of them, or none")
+    return listed
+
+
+def format_of_boxes(value: object, option: str) -> str:
+    if (text := as_text(value, option).lower()) not in _BOX_FORMATS:
+        raise ValueError(f"{option} is {quoted(value)}. Write {' or '.join(_BOX_FORMATS)}")
+    return text
+
+
+def _object(written: dict[str, Value], box_format: str) -> dict[str, object]:
+    if unknown := written.keys() - {"label", "box", "crowd"}:
+        raise ValueError(f"it has no key {quoted(min(unknown))}. Write {_OBJECTS}")
+    if written.get("box") is None:
+        raise ValueError(f"it has no box. Write {_OBJECTS}")
+    label = as_text(written.get("label") or "", "label").strip()
+    entry: dict[str, object] = {"label": label, "box": _corners(written["box"], box_format)}
+    crowd = str(written.get("crowd") or "0")
+    is_crowd = crowd == "1" or (crowd != "0" and switch(crowd, "crowd"))
+    return entry | {"crowd": True} if is_crowd else entry
+
+
+def _corners(value: object, box_format: str) -> list[float]:
+    """It may have no area, as a few of COCO's boxes do."""
     found = _parsed(value)
     numbers = list(map(_number, found)) if isinstance(found, list) else []
     if len(numbers) != 4 or not all(map(math.isfinite, numbers)):
-        raise ValueError(f"the answer {quoted(value)} is not a box. Write [x1, y1, x2, y2]")
+        raise ValueError(f"{quoted(value)} is not a box. Write {_BOX_FORMATS[box_format]}")
     left, top, right, bottom = numbers
-    if left >= right or top >= bottom:
-        raise ValueError(
-            f"the box {quoted(value)} has no area. Write its top left and bottom right corners, "
-            "[x1, y1, x2, y2], and not its width and height"
-        )
-    return [int(number) if number.is_integer() else number for number in numbers]
+    if box_format == "xywh":
+        # Rounded shares may add up to a little over 1, and would then be taken for pixels.
+        edge = 1.0 if max(numbers) <= 1 and max(left + right, top + bottom) < 1.05 else math.inf
+        right, bottom = min(round(left + right, 9), edge), min(round(top + bottom, 9), edge)
+    if left > right or top > bottom:
+        raise _no_area(value, box_format)
+    return [int(each) if each.is_integer() else each for each in (left, top, right, bottom)]
+
+
+def _no_area(value: object, box_format: str) -> ValueError:
+    remedy = (
+        "Write its top left and bottom right corners, [x1, y1, x2, y2]. If these are its width "
+        "and height, add box_format: xywh"
+        if box_format == "xyxy"
+        else "Give it a width and a height above 0"
+    )
+    return ValueError(f"the box {quoted(value)} has no area. {remedy}")
 
 
 def share(value: object, option: str) -> float:

@@ -1,0 +1,105 @@
+"""Replies that say in words that what was asked for is not in the picture."""
+
+from __future__ import annotations
+
+import re
+
+_LONGEST = 2000
+_CLAUSES = re.compile(
+    r"(?<=[.!?;])\s|[\n,:\u2013\u2014\u3002\uff0c\uff1b]| - "
+    r"|\b(?=(?:but|however|although|though|so|and (?:there|it|i|the))\b)|(?=但)"
+)
+_NOT = r"(?:\bnot|n't|\bcannot|\bunable to|\bfailed to|\bno longer)"
+_DENIES = re.compile(
+    r"\bthere(?:'s| is| are| (?:seems?|appears?) to be)(?: \w+ly)? (?:no|none|nothing|neither)\b"
+    r"|\bthere(?:'s not| is not| are not| isn't| aren't) (?:an?|any|one)\b"
+    r"|\b(?:see|sees|find|found|detected|has|contains?|shows?) (?:no|none|nothing|neither)\b"
+    rf"|{_NOT}(?: \w+ly)?(?: able to| be| been| seem to| appear to)*"
+    r" (?:find|found|locate|located(?! (?:at|near))|see|seen|detect|detected|spot|exists?|appears?"
+    r"(?! to)|contain|include|show|shown|have (?:an?|any)|present|visible|displayed|there|here"
+    r"|available|(?:in|on) (?:the|this) (?:\w+ )?(?:image|picture|photo|screen|screenshot|page))\b"
+    r"|\b(?:is|are) (?:absent|missing|nowhere)\b"
+    r"|\A(?:but )?(?:no|none of|nothing) .*\b(?:found|detected|present|visible|exists?|appears?"
+    r"|shown|seen|match(?:es|ing)?|here|in (?:the|this))\b"
+    r"|\A(?:but )?no (?:such \w+|objects?|detections?|match(?:es)?|targets?|elements?)\Z"
+    r"|\A(?:none|nothing|absent|(?:none|nothing) (?:found|detected))\Z"
+    r"|不存在|(?:没有?|未能?|无法)(?:找到|发现|检测到|看到)|找不到|[中上里]没有"
+)
+# These deny something other than the target.
+_IDIOM = re.compile(
+    r"\b(?:no|any|an?) (?:\w+ )?(?:doubt|need|problems?|issues?|way|reason|question|idea|clue"
+    r"|other|more|further|else|difficulty|trouble|ambiguity)\b|\bnothing (?:else|wrong)\b"
+)
+_PICTURE = r"(?:images?|pictures?|photos?|screenshots?|attachments?|input)"
+_CANNOT_LOOK = re.compile(
+    rf"\b(?:no|(?:see|view|find|open|load|access|process|have|receive)(?: an?| any| the| your)?)"
+    rf" (?:attached |uploaded )?{_PICTURE}\b(?! (?:of|icon|button|tool|tab))"
+    rf"|(?:\A|[.!?:] )(?:the |your |this )?{_PICTURE} (?:(?:is|was|could|can|did) ?(?:not|n't)"
+    r"|is missing|not\b|failed)"
+    r"|\b(?:upload|attach|provide|share) (?:an?|the|your) (?:\w+ )?(?:image|picture|screenshot)"
+    r"|\b(?:blurr|too (?:dark|small|low)|clearly\W*\Z|well enough|as an ai|api key|rate limit)"
+    r"|\b(?:error|exception|traceback|[45]0\d)\b(?! (?:message|dialog|icon|button))"
+    rf"|{_NOT}(?: able to)? (?:help|assist|comply|answer|analy[sz]e|process|provide|identify)\b"
+    r"|\b(?:model|file|url|server) not\b|(?:没有|看到|找到)(?:图片|图像|截图)(?![中上里])"
+)
+_IN_DOUBT = re.compile(
+    r"(?:\bnot|n't) (?:\w+ )?(?:sure|certain|know|tell|say|true|determine|mean)\b"
+    r"|\b(?:unsure|unclear|whether|maybe|perhaps|possibly|(?:may|might) (?:or may )?not)\b"
+    r"|\b(?:if|unless) (?:there|it|the|no)\b|(?:\A|[.!] )(?:is|are|does|why)\b[^.!]*\?"
+)
+_LOCATES = re.compile(
+    r"(?:\b(?:is|are|sits?|appears?|be)|'s)(?: \w+ly| right| just| still)? (?:located|found|present"
+    r"|visible|there|here|at|in|on|near|next|beside|below|above|under|behind|inside|to the)\b"
+    r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b|\bclick\b|\bexcept\b"
+    r"|位于|在.{0,12}[角侧边方部]"
+)
+_SEES = re.compile(r"\bthere(?:'s| is| are)\b|\b(?:see|found|detected) \w")
+_ONLY = re.compile(r"\b(?:only|just)\b")
+_NO_PLACE = re.compile(
+    r"""\b(?:found|present|exists?|visible)["']?\s*[:=]\s*false\b"""
+    r"""|(?:box|point|coordinates?|position|location|\bx)(?:_2d)?["']?\s*[:=]\s*(?:null|none|\[\])"""
+    r"|\A(?:```\w*)?\s*\[\s*\]\s*(?:```)?\Z"
+)
+_UNFINISHED = re.compile(r"(?:\b(?:no|an?|the|any|but|and|or|at|in|on|of|is|however)|[,:(\[{])\Z")
+
+
+def says_absent(reply: str, *, of_anything: bool = False) -> bool:
+    """With `of_anything`, it must not say that it sees something else, which may be a find."""
+    if len(reply) > _LONGEST:
+        return False
+    text = _plain(reply)
+    if is_unfinished(text) or _UNFINISHED.search(text) or casts_doubt(text, of_anything):
+        return False
+    return bool(_NO_PLACE.search(text)) or any(map(_denies, _clauses(text)))
+
+
+def casts_doubt(prose: str, of_anything: bool = False) -> bool:
+    """Whether it could not look, is not sure, or says after all that something is there."""
+    text = _plain(prose)
+    if len(text) > _LONGEST or _CANNOT_LOOK.search(text) or _IN_DOUBT.search(text):
+        return True
+    claims = (each for each in _clauses(text) if not _ONLY.search(each))
+    return any(
+        "except" in claim
+        or (
+            not _denies(claim) and (_LOCATES.search(claim) or (of_anything and _SEES.search(claim)))
+        )
+        for claim in claims
+    )
+
+
+def is_unfinished(text: str) -> bool:
+    """Whether it opens more brackets than it closes."""
+    return any(text.count(opening) > text.count(closing) for opening, closing in ("[]", "{}", "()"))
+
+
+def _denies(clause: str) -> bool:
+    return bool(_DENIES.search(clause)) and not _IDIOM.search(clause)
+
+
+def _clauses(text: str) -> list[str]:
+    return [clause.strip(" .!\"'`(){}") for clause in _CLAUSES.split(text.replace("_", " "))]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"</?answer>|\*", "", text.lower().replace("\u2019", "'")).strip()

@@ -1,0 +1,73 @@
+"""A target that is not in the picture."""
+
+import pytest
+
+from pbench_fixtures import verify
+from pbench_fixtures.core.tool_calls import ReplyText, ToolCall
+
+
+def score(reply, answer="absent", metric="point", **options):
+    rubric = {"metric": metric, "answer": answer, **options}
+    return verify(reply, rubric, coordinates="0-1000", image_size=(2000, 500)).score
+
+
+@pytest.mark.parametrize("metric", ["point", "box"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("[-1, -1]", "click(x=-1, y=-1)", "[0, 0, 0, 0]", "None", "Not found.", "absent", "[]"),
+        "There is no Print button.",
+        "There's no such element on this screen. It only has Save and Open.",
+        "I can see a toolbar, but there is no Print button in it.",
+        "I'm sorry, but I can't find a Print button in the screenshot.",
+        "The **Print** button is not visible in the image.",
+        "The screenshot does not contain a Print button.",
+        "The element doesn\u2019t exist.",
+        "No Print button is present.",
+        "There is no Print button to click.",
+        '{"point": null}',
+        '{"found": false}',
+        "图中没有打印按钮。",
+        ReplyText("", [ToolCall("click", {"x": -1, "y": -1})]),
+        ReplyText("", [ToolCall("finish", {"status": "not_found"})]),
+    ],
+)
+def test_it_is_right_to_say_that_it_is_not_there(reply, metric):
+    assert (score(reply, metric=metric), score(reply, [0, 0, 50, 50], metric)) == (1, 0)
+
+
+@pytest.mark.parametrize("metric", ["point", "box"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *("", "(400, 300)", "(0, 0)", "(-1, 300)", "(-5, -5)", "There is no", "I don't know."),
+        "It is in the top right corner.",
+        "There is no Print button, so I will click (400, 300).",
+        "There is no doubt that this is the Print button.",
+        "There is no need to scroll.",
+        "There is no Print button in the menu, but there is one in the toolbar.",
+        "The Print button is at the top. There is no label.",
+        "The Print button is not missing.",
+        "It is not hard to find.",
+        "If there is no Print button, press Ctrl+P.",
+        "I am not sure whether there is no Print button.",
+        "There is no image attached.",
+        "I cannot see the screenshot.",
+        "I can't see it because the picture is too blurry.",
+        "Error: model not found",
+        "I'm sorry, I can't help with that.",
+        '{"point": null, "other": [4',
+        ReplyText("There is no Print button.", [ToolCall("click", {"x": 4, "y": 3})]),
+        ReplyText("There is no Print button.", [ToolCall("scroll", {"direction": "down"})]),
+        ReplyText("", [ToolCall("click", {"thought": "It is not visible.", "element": 7})]),
+    ],
+)
+def test_nothing_else_is(reply, metric):
+    assert score(reply, metric=metric) == 0
+
+
+@pytest.mark.parametrize("answer", [[0, 0, 0, 0], [-1, -1, -1, -1], "[-1, -1]", "Absent"])
+@pytest.mark.parametrize("box_format", ["xyxy", "xywh"])
+def test_how_a_reference_says_it(answer, box_format):
+    scores = [score(reply, answer, box_format=box_format) for reply in ("(-1, -1)", "(0, 0)")]
+    assert scores == [1, 0]
