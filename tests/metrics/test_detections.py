@@ -33,7 +33,10 @@ def test_the_score_is_f1():
     assert [score(each) for each in ([DOG, CAT], [CAT], swapped, [CAT, CAT, DOG], [])] == (
         pytest.approx([1, 2 / 3, 0, 0.8, 0])
     )
-    assert detections(json.dumps([CAT, CAT]), [CAT, DOG], None)[1] == "found 1 of 2; missed: 1 hot dog; false: 1 cat"
+    assert (
+        detections(json.dumps([CAT, CAT]), [CAT, DOG], None)[1]
+        == "found 1 of 2; missed: 1 hot dog; false: 1 cat"
+    )
 
 
 # The two boxes in thousandths, and then with y first.
