@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fnmatch
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +13,27 @@ ARROW = (".parquet", ".arrow")
 TABLES = (*ARROW, ".jsonl", ".ndjson", ".csv", ".tsv")
 """A folder that has several of these kinds is read in the first."""
 
-_SPLITS = ("train", "validation", "valid", "val", "dev", "test")
+SPLITS = ("train", "validation", "valid", "val", "dev", "test")
+_LITTER = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+
+
+def is_litter(name: str) -> bool:
+    """Whether a file or folder is hidden, or is one that systems and editors leave behind."""
+    return name.startswith((".", "~$")) or name in _LITTER
+
+
+def files_in(folder: Path) -> list[Path]:
+    """All but litter, in subfolders too. A subfolder may be a link, as long as it leads away."""
+    files: list[Path] = []
+    for parent, inner, names in os.walk(folder, followlinks=True):
+        above = {each.resolve() for each in (Path(parent), *Path(parent).parents)}
+        inner[:] = [
+            name
+            for name in inner
+            if not is_litter(name) and Path(parent, name).resolve() not in above
+        ]
+        files += [Path(parent, name) for name in names if not is_litter(name)]
+    return in_order(files)
 
 
 def tables_in(folder: Path, suffixes: Sequence[str] = TABLES) -> list[Path]:
@@ -58,7 +79,7 @@ def of_split(files: list[Path], folder: Path, split: str) -> list[Path]:
 
     if split and (chosen := named(split)):
         return chosen
-    present = list(filter(named, _SPLITS))
+    present = list(filter(named, SPLITS))
     if (folder / "dataset_dict.json").is_file():
         present = sorted({file.parent.name for file in files})
     if split and present:

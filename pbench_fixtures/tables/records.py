@@ -293,7 +293,7 @@ def _workbook(path: Path) -> _Rows:
     names = {column: name for column, cell in header.items() if (name := field_name(cell))}
     unique((name, None) for name in names.values())
     for number, cells in rows:
-        row: Value | Malformed = {name: Cell(cells.get(at, "")) for at, name in names.items()}
+        row: Value | Malformed = {name: cells.get(at, Cell()) for at, name in names.items()}
         if stray := [at for at in cells if at not in names and not _is_index(at, cells[at])]:
             row = Malformed(
                 f"cell {cell_name(number, stray[0])} has a value, but its column has no name. "

@@ -34,6 +34,13 @@ class Cell(str):
     __slots__ = ()
 
 
+class DateCell(Cell):
+    """A workbook's date, as ISO text."""
+
+    shown = ""
+    """As the sheet shows it. Empty if that depends on the reader's country."""
+
+
 class Malformed(ValueError):
     def __init__(self, cause: str, line: int | None = None) -> None:
         super().__init__(cause)

@@ -12,7 +12,7 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Media, Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites.described.description import Description
-from pbench_fixtures.suites.described.fields import ImageOfRow, is_template, suite_fields
+from pbench_fixtures.suites.described.fields import ImageOfRow, answer_cells, is_template, suite_fields
 from pbench_fixtures.suites.described.layout import ROW_NUMBER, ColumnCheck, layout_of, value_of
 from pbench_fixtures.suites.described.source import open_source
 from pbench_fixtures.suites.hub import Table
@@ -58,7 +58,13 @@ class _DescribedRows:
     """The rows of a description's source, as a suite file would have them."""
 
     def __init__(self, description: Description, settings: Settings) -> None:
-        self.source = open_source(description, settings.cache)
+        self.source = open_source(description, settings)
+        if self.source.listing:
+            description = self.source.listing.description
+        if not description.metric and (description.metric_options or description.overrides):
+            raise UsageError(
+                f'{description.path}: has options for a metric, but no "metric". Name it.'
+            )
         self._root = settings.root
         self.problems = Problems(description.path)
         self.template = description.prompt or None
@@ -85,7 +91,7 @@ class _DescribedRows:
                 except ValueError as error:
                     origin.problems.add(record.place, str(error))
                 else:
-                    yield RowReader(Record(record.place, fields), origin)
+                    yield RowReader(Record(record.place, fields), origin, answer_cells(row, layout))
         shared.finish(description.source)
 
     def fetch_media(self, items: list[Item], files: MediaFiles) -> list[Item]:
@@ -134,6 +140,9 @@ class _DescribedRows:
 
     def _records(self, table: Table) -> Iterator[Record]:
         """A file that cannot be read to its end always stops the run."""
+        if self.source.listing:
+            yield from self.source.listing.records()
+            return
         problems = Problems(self.source.label(Path(table.path)))
         named = (each.typed for columns in self._description.columns.values() for each in columns)
         known = {*KNOWN, *map(field_name, named)}

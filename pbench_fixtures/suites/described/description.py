@@ -5,13 +5,13 @@ from __future__ import annotations
 import difflib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pbench_fixtures.core.redaction import public_json
-from pbench_fixtures.suites.user.columns import KNOWN, QUESTION
+from pbench_fixtures.suites.user.columns import KNOWN, MEDIA, QUESTION
 from pbench_fixtures.tables.cells import as_text, as_texts, quoted
 from pbench_fixtures.tables.records import Problems, field_name
 from pbench_fixtures.tables.values import Malformed, Value, parse_json, parse_yaml
@@ -21,6 +21,10 @@ FIELDS = (*(name for name in KNOWN if name not in (*QUESTION[1:], "file_name")),
 ANSWERS_ARE = ("letters", "text", "indexes")
 
 _LARGEST = 1 << 20
+_ALIASES = dict.fromkeys(
+    ("image_dir", "images_dir", "image_folder", "images_folder", "image_root"), "images"
+)
+_FILE_PATTERN = re.compile(r".*(\*|\{[^{}]+\}).*")
 _OF_A_ROW = set(KNOWN) - {"prompt"}
 
 
@@ -28,6 +32,8 @@ class Column(NamedTuple):
     typed: str
     pattern: re.Pattern[str] | None = None
     """Takes the part of the value that its first group matches."""
+    field: tuple[str, ...] = ()
+    """The keys that lead to its value in an answer that is a JSON object."""
 
 
 class Override(NamedTuple):
@@ -44,6 +50,9 @@ class Description:
     revision: str = ""
     columns: Mapping[str, tuple[Column, ...]] = field(default_factory=dict)
     """By field. No column means that the suite does without the field."""
+    answer_file: str = ""
+    """The name of each row's file that holds its answer, as a pattern."""
+    images: str = ""
     answers_are: str = ""
     metric: str = ""
     metric_options: Mapping[str, Value] = field(default_factory=dict)
@@ -76,7 +85,7 @@ def read_description(path: Path) -> Description | None:
     problems, given = Problems(path), dict[str, Any]()
     for typed, value in written.items():
         try:
-            if (key := field_name(typed)) not in _READERS:
+            if (key := _ALIASES.get(field_name(typed), field_name(typed))) not in _READERS:
                 raise ValueError(_unknown(typed, "key of a description", tuple(_READERS)))
             if key == "extra_body" and value is not None:
                 value = _with_types(text, is_json)[typed]
@@ -87,9 +96,13 @@ def read_description(path: Path) -> Description | None:
     problems.raise_any()
     if "source" not in given:
         problems.add("", 'has no "source". Give it the file or folder that holds the rows')
-    if "metric" not in given and given.keys() & {"metric_options", "overrides"}:
-        problems.add("", 'has options for a metric, but no "metric". Name it')
     problems.raise_any()
+    if "columns" in given:
+        given["columns"], given["answer_file"] = given["columns"]
+    if any(column.field for column in given.get("columns", {}).get("answer", ())):
+        given.setdefault("metric", "json")
+    if "box_format" in given:
+        given.setdefault("metric_options", {})["box_format"] = given.pop("box_format")
     return Description(path, **given)
 
 
@@ -101,7 +114,8 @@ def _describes(fields: Mapping[str, Value]) -> bool:
         if key not in _READERS
     ):
         return False
-    is_row = not fields.keys().isdisjoint({"answer", "must_right", "easy_wrong"})
+    has_reference = not fields.keys().isdisjoint({"answer", "must_right", "easy_wrong"})
+    is_row = has_reference and not fields.keys().isdisjoint({*QUESTION, *MEDIA})
     return not is_row and ("source" in fields or isinstance(fields.get("columns"), dict))
 
 
@@ -116,7 +130,7 @@ def _with_types(text: str, is_json: bool) -> Any:
 
 
 def _unknown(typed: str, kind: str, known: tuple[str, ...]) -> str:
-    if kind.startswith("key") and field_name(typed) in _OF_A_ROW:
+    if kind.startswith("key") and field_name(typed) in (*_OF_A_ROW, "answer_file"):
         return f'{quoted(typed)} is not a {kind}. Move it under "columns"'
     close = difflib.get_close_matches(field_name(typed), known, 1)
     return f"{quoted(typed)} is not a {kind}. Use {close[0] if close else ', '.join(known)}"
@@ -144,15 +158,46 @@ def _mapping(value: Value, key: str) -> dict[str, Value]:
     return value
 
 
-def _columns(value: Value, key: str) -> dict[str, tuple[Column, ...]]:
-    columns = {}
+def _columns(value: Value, key: str) -> tuple[dict[str, tuple[Column, ...]], str]:
+    """The columns by field, and the pattern of the answer's file if there is one."""
+    columns, answer_file = dict[str, tuple[Column, ...]](), ""
     for typed, named in _mapping(value, key).items():
+        if field_name(typed) in ("answer", "answer_file") and named is not None:
+            if "answer" in columns:
+                raise ValueError('"answer" and "answer_file" each give the answer. Keep one')
+            written = named if field_name(typed) == "answer" else {"file": named}
+            columns["answer"], answer_file = _answer(written, f"columns.{typed}")
+            continue
         if field_name(typed) not in FIELDS:
             unknown = _unknown(typed, "field of a suite", FIELDS)
             raise ValueError(f"under columns, {unknown}. The field comes first, then the column")
         listed = named if isinstance(named, list) else [] if named is None else [named]
         columns[field_name(typed)] = tuple(_column(each, f"columns.{typed}") for each in listed)
-    return columns
+    return columns, answer_file
+
+
+def _answer(value: Value, key: str) -> tuple[tuple[Column, ...], str]:
+    """Its columns, and the pattern of its file."""
+    is_file = isinstance(value, dict) and value.keys() == {"file"}
+    if isinstance(value, dict) and value.keys() in ({"file"}, {"pattern"}, {"columns"}, {"fields"}):
+        (value,) = value.values()
+    if isinstance(value, str) and re.fullmatch(r"(\.\w+)+", value):
+        return (), f"*{value}"
+    if isinstance(value, str) and _FILE_PATTERN.fullmatch(value):
+        return (), value.replace("\\", "/")
+    if is_file:
+        return (Column(_text(value, key)),), f"{{{value}}}"
+    if isinstance(value, dict) and "column" not in value:
+        return tuple(_json_fields(value, key, ())), ""
+    return tuple(_column(each, key) for each in (value if isinstance(value, list) else [value])), ""
+
+
+def _json_fields(value: Value, key: str, path: tuple[str, ...]) -> Iterator[Column]:
+    if isinstance(value, dict) and "column" not in value:
+        for name, each in value.items():
+            yield from _json_fields(each, f"{key}.{name}", (*path, name))
+    else:
+        yield _column(value, key)._replace(field=path)
 
 
 def _column(value: Value, key: str) -> Column:
@@ -213,10 +258,12 @@ _READERS: dict[str, Callable[[Value, str], object]] = {
     "config": as_texts,
     "split": _text,
     "revision": _text,
+    "images": _text,
     "columns": _columns,
     "answers_are": _answers_are,
     "metric": _text,
     "metric_options": _metric_options,
+    "box_format": _text,
     "overrides": _overrides,
     "prompt": _text,
     "max_tokens": _whole(1),

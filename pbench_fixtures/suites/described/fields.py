@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import BinaryIO, cast
 
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Media
+from pbench_fixtures.scoring.metrics import BARE_LIST
+from pbench_fixtures.suites.described import answers
 from pbench_fixtures.scoring.rubrics import LETTERS, parse_choices
 from pbench_fixtures.suites.described.description import SLICES, Column, Description
 from pbench_fixtures.suites.described.layout import PLACEHOLDER, Layout, value_of
@@ -19,7 +22,7 @@ from pbench_fixtures.suites.user.rows import is_blank
 from pbench_fixtures.suites.user.targets import target_text
 from pbench_fixtures.tables.cells import as_label, as_text, as_texts, listed, quoted
 from pbench_fixtures.tables.records import field_name
-from pbench_fixtures.tables.values import Cell, Value
+from pbench_fixtures.tables.values import Cell, Value, parse_json
 
 # The other metrics give partial credit, which only Easy-Wrong counts.
 _PASS_OR_FAIL = ("relaxed", "contains", "point", "box")
@@ -62,9 +65,39 @@ def suite_fields(
         fields["question"] = _filled(description.prompt, fields.get("question"), row)
     if "image" in fields:
         _place_images(fields, given["image"], locate, by_index="index" in row)
-    if not is_blank(fields.get("answer")):
+    if file := _answer_file(fields, row, description, locate):
+        metric = description.metric or answers.METRIC_OF_SUFFIX.get(file.suffix.lower(), "")
+        description = replace(description, metric=metric)
+        fields["answer"] = _of_file(answers.read_text(file), metric)
+    elif _is_an_object(layout.get("answer", ()), given.get("answer", []), description.metric):
+        fields["answer"] = answers.as_object(layout["answer"], given["answer"])
+    # An empty list says that there is nothing to find.
+    is_none = description.metric == "detections" and fields.get("answer") == []
+    if is_none or not is_blank(fields.get("answer")):
         _read_answer(fields, row, description)
     return fields
+
+
+def answer_cells(row: Mapping[str, Value], layout: Layout) -> dict[str, Value]:
+    return {column.typed: _value(column, row) for column in layout.get("answer", ())}
+
+
+def _answer_file(
+    fields: Mapping[str, Value], row: Mapping[str, Value], description: Description, locate: Locate
+) -> Path | None:
+    if description.answer_file:
+        return answers.file_by_pattern(description.answer_file, row, fields, locate)
+    return answers.file_named_by(fields.get("answer"), description.metric, locate)
+
+
+def _of_file(text: str, metric: str) -> Value:
+    if metric == "json" and text.lstrip().startswith("["):
+        return {BARE_LIST: parse_json(text)[0]}
+    return text
+
+
+def _is_an_object(chosen: Sequence[Column], values: Sequence[Value], metric: str) -> bool:
+    return any(column.field for column in chosen) or (metric == "json" and len(values) > 1)
 
 
 def _value(column: Column, row: Mapping[str, Value]) -> Value:
@@ -152,7 +185,7 @@ def _read_answer(
     kind, metric, answer = description.answers_are, description.metric, fields["answer"]
     options = listed(fields.get("choices"), "choices", "\n|")
     choices = parse_choices(options) if options else ()
-    if metric != "json" and answer not in choices:
+    if metric not in ("json", "markdown") and answer not in choices:
         answer = _listed(answer)
     if isinstance(answer, Cell) and (kind or metric):
         answer = str(answer)  # So that [3, 4] is one answer, as it is outside a table.

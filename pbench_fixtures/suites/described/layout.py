@@ -112,7 +112,8 @@ class ColumnCheck:
             return  # They hold their own question and answer.
         layout = layout_of(self._description, self._typed)
         references = [column for name in _REFERENCES for column in layout.get(name, ())]
-        if not references:
+        answer_file = self._description.answer_file
+        if not references and not answer_file:
             self._stop('no column is the answer. Name it under "columns", as in {answer: label}')
         prompt = self._description.prompt
         placed = set(map(field_name, PLACEHOLDER.findall(prompt)))
@@ -127,7 +128,7 @@ class ColumnCheck:
         own = {field_name(column.typed) for column in layout.get("question", ())}
         if own and prompt and not placed & {"question", *own}:
             self._stop('the prompt leaves out the question. Put "{question}" in it')
-        if not own and ("question" in placed or (not prompt and layout.get("answer"))):
+        if not own and ("question" in placed or (not prompt and (layout.get("answer") or answer_file))):
             self._stop('no column is the question. Name it under "columns", or give a "prompt"')
 
     def _named(self) -> Iterator[tuple[Column, str]]:

@@ -13,6 +13,7 @@ from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.core.text import count
 from pbench_fixtures.suites.sampling import Sample
 from pbench_fixtures.suites.user.columns import KNOWN, spelling
+from pbench_fixtures.suites.user.dates import RewrittenDates
 from pbench_fixtures.suites.user.doubts import Doubts
 from pbench_fixtures.suites.user.media import MediaFiles, locate_in
 from pbench_fixtures.suites.user.rows import Origin, RowReader, short_place
@@ -49,7 +50,7 @@ def load_rows(
     usable: set[str] = set()
     categories: Counter[str] = Counter()
     repeats: Counter[str] = Counter()
-    doubts = Doubts()
+    doubts, dates = Doubts(), RewrittenDates()
     with MediaFiles(settings.cache, name) as files:
         for row in rows:
             item = row.item(name)
@@ -64,6 +65,7 @@ def load_rows(
                 usable.add(item.id)
                 categories[item.category] += 1
                 doubts.see(row, item)
+                dates.see(row, item)
                 if sample.admits(spelling(item.category), item.id):
                     sample.add(spelling(item.category), files.hold_all(item))
         left_out = _left_out(problems, bad_share * categories.total())
@@ -72,6 +74,7 @@ def load_rows(
                 f'{problems.path}: has no items. Add a row with a "question" and an "answer".'
             )
         usual = usual_spellings(categories)
+        date_notes = dates.settle()
         unreadable = Problems(problems.path)
 
         def kept(media: Media, file: str, place: str) -> Media:
@@ -83,7 +86,7 @@ def load_rows(
 
         items = tuple(
             replace(
-                item,
+                dates.mended(item),
                 category=usual[item.category],
                 media=tuple(kept(media, *places[item.id]) for media in item.media),
             )
@@ -95,7 +98,7 @@ def load_rows(
         for typed, meant in usual.items()
         if typed != meant
     )
-    notes = (*left_out, *respelled, *doubts.notes())
+    notes = (*left_out, *respelled, *doubts.notes(), *date_notes)
     return Suite(name, items, builtin=False, notes=notes, source_ids=frozenset(usable))
 
 

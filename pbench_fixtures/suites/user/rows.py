@@ -58,7 +58,11 @@ class Origin(NamedTuple):
 class RowReader:
     """Reads a row as an item, a field at a time, so that one bad field does not hide the next."""
 
-    def __init__(self, record: Record, origin: Origin) -> None:
+    def __init__(
+        self, record: Record, origin: Origin, answer_cells: Mapping[str, Value] | None = None
+    ) -> None:
+        """`answer_cells` has the answer's columns as the source holds them, by their names."""
+        self.answer_cells = answer_cells or {"answer": record.fields.get("answer")}
         self.record = record
         self.origin = origin
         self.where = origin.problems.path, record.place
