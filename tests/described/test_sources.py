@@ -77,9 +77,7 @@ def test_a_coco_file_gives_each_image_its_objects(load, files, tmp_path, path, f
     assert scores_as(items["2"], "detections", [])
     assert items["1"].question == items["2"].question
     assert "labels: cat, dog." in items["1"].question
-    assert suite.notes == (
-        f"{path.split('/')[-1]}: left out 1 annotation whose box has no area.",
-    )
+    assert suite.notes == (f"{path.split('/')[-1]}: left out 1 annotation whose box has no area.",)
 
 
 def test_a_coco_file_never_gets_the_images_of_another_split(refusal, files):
@@ -139,9 +137,14 @@ def test_more_classes_than_letters_are_listed_in_the_question(load, files):
 
 
 def test_splits_are_not_classes(load, refusal, files):
-    files(*(f"all/{split}/{name}/a.png" for split in ("train", "test") for name in ("bus", "train")))
+    files(
+        *(f"all/{split}/{name}/a.png" for split in ("train", "test") for name in ("bus", "train"))
+    )
     assert 'has the splits test, train. Choose one with "split"' in refusal(source="all")
     assert set(by_id(load(source="all", split="test"))) == {"bus/a.png", "train/a.png"}
+    files("kaggle/Training/bus/a.png", "kaggle/seg_test/bus/a.png", "two/bus/a.png", "two/train/a.png")
+    assert "has the splits Training, seg_test" in refusal(source="kaggle")
+    assert set(by_id(load(source="two"))) == {"bus/a.png", "train/a.png"}
 
 
 def test_the_class_cannot_get_into_the_question(refusal, files):
@@ -160,7 +163,9 @@ def test_the_class_cannot_get_into_the_question(refusal, files):
     ],
 )
 def test_a_folder_of_pairs_needs_only_its_source(load, files, ending, text, metric, asked):
-    files("pages/p.1.png", texts={f"pages/p.1{ending}": f"\ufeff{text}\r\n", "pages/README.md": "x"})
+    files(
+        "pages/p.1.png", texts={f"pages/p.1{ending}": f"\ufeff{text}\r\n", "pages/README.md": "x"}
+    )
     (item,) = load(source="pages").items
     assert item.id == "p.1"
     assert asked in item.question

@@ -12,7 +12,12 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import Item, Media, Suite
 from pbench_fixtures.core.settings import Settings
 from pbench_fixtures.suites.described.description import Description
-from pbench_fixtures.suites.described.fields import ImageOfRow, answer_cells, is_template, suite_fields
+from pbench_fixtures.suites.described.fields import (
+    ImageOfRow,
+    answer_cells,
+    is_template,
+    suite_fields,
+)
 from pbench_fixtures.suites.described.layout import ROW_NUMBER, ColumnCheck, layout_of, value_of
 from pbench_fixtures.suites.described.source import open_source
 from pbench_fixtures.suites.hub import Table

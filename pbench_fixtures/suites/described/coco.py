@@ -181,7 +181,9 @@ def _image_folder(path: Path, base: Path, images: Sequence[_Image]) -> Path:
     own = [form.format(split[0]) for form in ("{}", "images/{}", "{}/images")] if split else []
     if found := holding(own) or holding(_USUAL_FOLDERS):
         return found[0]
-    splits = [] if split else [f"{s}{y}" for s in ("train", "val", "test") for y in (2017, 2014, "")]
+    splits = (
+        [] if split else [f"{s}{y}" for s in ("train", "val", "test") for y in (2017, 2014, "")]
+    )
     if len(others := {folder.resolve() for folder in holding(splits)}) == 1 or not images:
         return next(iter(others), path.parent)
     where = "in several folders" if others else "neither beside it nor in a usual folder"

@@ -165,7 +165,7 @@ def _columns(value: Value, key: str) -> tuple[dict[str, tuple[Column, ...]], str
         if field_name(typed) in ("answer", "answer_file") and named is not None:
             if "answer" in columns:
                 raise ValueError('"answer" and "answer_file" each give the answer. Keep one')
-            written = named if field_name(typed) == "answer" else {"file": named}
+            written: Value = named if field_name(typed) == "answer" else {"file": named}
             columns["answer"], answer_file = _answer(written, f"columns.{typed}")
             continue
         if field_name(typed) not in FIELDS:
@@ -186,7 +186,8 @@ def _answer(value: Value, key: str) -> tuple[tuple[Column, ...], str]:
     if isinstance(value, str) and _FILE_PATTERN.fullmatch(value):
         return (), value.replace("\\", "/")
     if is_file:
-        return (Column(_text(value, key)),), f"{{{value}}}"
+        column = _text(value, key)
+        return (Column(column),), f"{{{column}}}"
     if isinstance(value, dict) and "column" not in value:
         return tuple(_json_fields(value, key, ())), ""
     return tuple(_column(each, key) for each in (value if isinstance(value, list) else [value])), ""

@@ -12,8 +12,8 @@ from typing import BinaryIO, cast
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.items import Media
 from pbench_fixtures.scoring.metrics import BARE_LIST
-from pbench_fixtures.suites.described import answers
 from pbench_fixtures.scoring.rubrics import LETTERS, parse_choices
+from pbench_fixtures.suites.described import answers
 from pbench_fixtures.suites.described.description import SLICES, Column, Description
 from pbench_fixtures.suites.described.layout import PLACEHOLDER, Layout, value_of
 from pbench_fixtures.suites.user import columns, conversations

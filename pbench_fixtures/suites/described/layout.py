@@ -128,7 +128,9 @@ class ColumnCheck:
         own = {field_name(column.typed) for column in layout.get("question", ())}
         if own and prompt and not placed & {"question", *own}:
             self._stop('the prompt leaves out the question. Put "{question}" in it')
-        if not own and ("question" in placed or (not prompt and (layout.get("answer") or answer_file))):
+        if not own and (
+            "question" in placed or (not prompt and (layout.get("answer") or answer_file))
+        ):
             self._stop('no column is the question. Name it under "columns", or give a "prompt"')
 
     def _named(self) -> Iterator[tuple[Column, str]]:

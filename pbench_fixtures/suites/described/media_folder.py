@@ -25,11 +25,12 @@ from pbench_fixtures.suites.described.listing import (
 )
 from pbench_fixtures.suites.user.columns import IMAGE_NAME, VIDEO_NAME
 from pbench_fixtures.tables.cells import as_label, quoted
-from pbench_fixtures.tables.folders import SPLITS
 from pbench_fixtures.tables.records import Record, field_name
 from pbench_fixtures.tables.values import Value, parse_json
 
 _ENDINGS = (*METRIC_OF_SUFFIX, ".txt", ".gt.txt")
+_RARER_IMAGES = (".jfif", ".jp2", ".pgm", ".ppm")
+_SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev|eval)(ing|id|idation)?(?![a-z])", re.IGNORECASE)
 _QUESTIONS = {
     "markdown": "Convert this document to Markdown. Reply with the Markdown alone.",
     "cer": "Transcribe all the text in this document. Reply with the text alone.",
@@ -38,7 +39,8 @@ _QUESTIONS = {
 
 
 def is_media(file: PurePath) -> bool:
-    return bool(IMAGE_NAME.search(file.suffix) or VIDEO_NAME.search(file.suffix))
+    suffix = file.suffix.lower()
+    return bool(IMAGE_NAME.search(suffix) or VIDEO_NAME.search(suffix)) or suffix in _RARER_IMAGES
 
 
 def list_media(folder: Path, files: list[Path], description: Description) -> Listing:
@@ -65,9 +67,11 @@ def list_media(folder: Path, files: list[Path], description: Description) -> Lis
 def _of_split(folder: Path, files: list[Path], split: str) -> tuple[Path, list[Path]]:
     """Splits would otherwise be taken for classes."""
     tops = {file.relative_to(folder).parts[0] for file in files if file.parent != folder}
-    splits = sorted(name for name in tops if name.lower() in SPLITS)
+    kinds = {name: found[1].lower() for name in tops if (found := _SPLIT.search(name))}
+    splits = sorted(kinds)
     # "train" may be a class beside "bus", and "valid" beside "invalid".
-    if not split and (not splits or (len(splits) == 1 and len(tops) > 1)):
+    are_splits = len(splits) * 2 > len(tops) and (len(tops) == 1 or len(set(kinds.values())) > 1)
+    if not split and not are_splits:
         return folder, files
     if not split and len(splits) > 1:
         raise ValueError(f'{folder} has the splits {", ".join(splits)}. Choose one with "split"')
@@ -136,7 +140,7 @@ def _paths(value: Value, path: str = "") -> set[str]:
 def _classes(folder: Path, files: list[Path], description: Description) -> Listing:
     names = [file.relative_to(folder) for file in files if file.parent != folder]
     classes = sorted({as_label(name.parts[0], "a class") for name in names})
-    if len(classes) < 2:
+    if len(classes) < 2 or "images" in classes:
         raise ValueError(
             f"{folder} holds images, but no answers. Give it a table, a folder for each of two or "
             "more classes, or a file such as page1.md beside each page1.pdf"

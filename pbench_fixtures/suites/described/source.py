@@ -15,12 +15,12 @@ from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.items import FileSource, Media
 from pbench_fixtures.core.requests import Units
 from pbench_fixtures.core.settings import Settings
-from pbench_fixtures.suites.described.coco import is_coco, list_coco
-from pbench_fixtures.suites.described.listing import Listing
-from pbench_fixtures.suites.described.media_folder import is_media, list_media
 from pbench_fixtures.media import sources
 from pbench_fixtures.suites import hub
+from pbench_fixtures.suites.described.coco import is_coco, list_coco
 from pbench_fixtures.suites.described.description import Description
+from pbench_fixtures.suites.described.listing import Listing
+from pbench_fixtures.suites.described.media_folder import is_media, list_media
 from pbench_fixtures.tables import folders
 from pbench_fixtures.tables.cells import quoted
 
@@ -97,8 +97,8 @@ def _on_disk(description: Description, units: Units) -> Source:
     images = _named_images(description, path)
     found = [path] if path.exists() else _matches(base, typed)
     if listing := _listing(found, description, images, units):
-        tables = (hub.Table(str(listing.path)),)
-        return Source(tables, (base,), notes=listing.notes, images=listing.images, listing=listing)
+        whole = (hub.Table(str(listing.path)),)
+        return Source(whole, (base,), notes=listing.notes, images=listing.images, listing=listing)
     if path.is_dir():
         files = folders.of_configs(folders.tables_in(path), path, description.config)
         files = folders.of_split(files, path, description.split)
@@ -144,8 +144,7 @@ def _listing(
     media = list(filter(is_media, files))
     stems = {file.with_suffix("") for file in media}
     if cocos := [file for file in files if file.with_suffix("") not in stems and is_coco(file)]:
-        if len(cocos) > 1:
-            cocos = folders.of_split(cocos, folder, description.split)
+        cocos = folders.of_split(cocos, folder, description.split)
         if len(cocos) > 1:
             names = ", ".join(file.name for file in cocos[:5])
             raise ValueError(f'{folder} has several COCO files ({names}). Give "source" one')

@@ -21,6 +21,7 @@ _IN_DIGITS = re.compile(r"(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _MIDNIGHT = re.compile(r"(\d+[-/.]\d+[-/.]\d+)[ T](?:0?0:00(?::00)?|12:00(?::00)? AM)")
 _SERIAL = re.compile(r"([1-6]\d{4})(?:\.0+)?")
+_FORMS = (_DAY_AND_MONTH, _MONTH_AND_YEAR, _IN_DIGITS, _ISO, _MIDNIGHT, _SERIAL)
 _SERIAL_ZERO = date(1899, 12, 30)
 _ASKS_FOR_A_DATE = re.compile(
     r"(?<![a-z])(dat(e[ds]?|um)|when|wann|quand|fecha|(what|which) day|deadline|birthday|expiry)"
@@ -52,7 +53,7 @@ class RewrittenDates:
 
     def see(self, row: RowReader, item: Item) -> None:
         for column, cell in () if item.choices else row.answer_cells.items():
-            if not (isinstance(cell, Cell) and len(cell) < 30 and re.search(r"\d\d|\d\W", cell)):
+            if not (isinstance(cell, Cell) and any(form.fullmatch(cell.strip()) for form in _FORMS)):
                 continue
             if len(readings := _readings(_without_midnight(cell))) == 1:
                 self._month_first.setdefault((row.where[0], column), set()).update(readings)
