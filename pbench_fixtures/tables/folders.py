@@ -13,7 +13,7 @@ ARROW = (".parquet", ".arrow")
 TABLES = (*ARROW, ".jsonl", ".ndjson", ".csv", ".tsv")
 """A folder that has several of these kinds is read in the first."""
 
-SPLITS = ("train", "validation", "valid", "val", "dev", "test")
+_SPLITS = ("train", "validation", "valid", "val", "dev", "test")
 _LITTER = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -79,7 +79,7 @@ def of_split(files: list[Path], folder: Path, split: str) -> list[Path]:
 
     if split and (chosen := named(split)):
         return chosen
-    present = list(filter(named, SPLITS))
+    present = list(filter(named, _SPLITS))
     if (folder / "dataset_dict.json").is_file():
         present = sorted({file.parent.name for file in files})
     if split and present:

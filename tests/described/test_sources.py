@@ -142,7 +142,9 @@ def test_splits_are_not_classes(load, refusal, files):
     )
     assert 'has the splits test, train. Choose one with "split"' in refusal(source="all")
     assert set(by_id(load(source="all", split="test"))) == {"bus/a.png", "train/a.png"}
-    files("kaggle/Training/bus/a.png", "kaggle/seg_test/bus/a.png", "two/bus/a.png", "two/train/a.png")
+    files(
+        "kaggle/Training/bus/a.png", "kaggle/seg_test/bus/a.png", "two/bus/a.png", "two/train/a.png"
+    )
     assert "has the splits Training, seg_test" in refusal(source="kaggle")
     assert set(by_id(load(source="two"))) == {"bus/a.png", "train/a.png"}
 

@@ -25,6 +25,7 @@ from pbench_fixtures.suites.described.listing import (
 )
 from pbench_fixtures.suites.user.columns import IMAGE_NAME, VIDEO_NAME
 from pbench_fixtures.tables.cells import as_label, quoted
+from pbench_fixtures.tables.folders import TABLES
 from pbench_fixtures.tables.records import Record, field_name
 from pbench_fixtures.tables.values import Value, parse_json
 
@@ -142,8 +143,9 @@ def _classes(folder: Path, files: list[Path], description: Description) -> Listi
     classes = sorted({as_label(name.parts[0], "a class") for name in names})
     if len(classes) < 2 or "images" in classes:
         raise ValueError(
-            f"{folder} holds images, but no answers. Give it a table, a folder for each of two or "
-            "more classes, or a file such as page1.md beside each page1.pdf"
+            f"{folder} holds no {', '.join(TABLES)} file, and its images have no answers. "
+            "Give it such a table, a folder for each of two or more classes, or a file such as "
+            "page1.md beside each page1.pdf"
         )
     for name in map(field_name, PLACEHOLDER.findall(description.prompt)):
         if name in ("id", "file_name", "category", "must_right"):

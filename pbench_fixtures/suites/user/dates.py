@@ -53,7 +53,9 @@ class RewrittenDates:
 
     def see(self, row: RowReader, item: Item) -> None:
         for column, cell in () if item.choices else row.answer_cells.items():
-            if not (isinstance(cell, Cell) and any(form.fullmatch(cell.strip()) for form in _FORMS)):
+            if not (
+                isinstance(cell, Cell) and any(form.fullmatch(cell.strip()) for form in _FORMS)
+            ):
                 continue
             if len(readings := _readings(_without_midnight(cell))) == 1:
                 self._month_first.setdefault((row.where[0], column), set()).update(readings)
