@@ -72,7 +72,7 @@ def against(old: Source, new: Source, rules: GateRules) -> tuple[Run, dict[str, 
                 f"{suite.name}: the replies of {old.label} would have to be scored by the "
                 f"{one_line(', '.join(scorers), 200)}, and only pytest can run that: {REPLAY}"
             )
-    if old.path.resolve() == new.path.resolve():
+    if old.is_same_as(new):
         remarks.append(f"WARNING: {new.label} was compared with itself.")
     lacking = sorted(stored.keys() - baselines.keys())
     # A run or a file chose its suites, as under the gate. A folder may have lost one.
@@ -119,7 +119,7 @@ def _named_alike(old: Source, new: Source, labels: str) -> tuple[Source, Source]
 
 def _faults_of_log(old: Source, new: Source, rules: GateRules) -> Iterator[str]:
     """A baseline is checked when it is recorded. Nothing has checked a log on the old side."""
-    if old.path.resolve() != new.path.resolve():
+    if not old.is_same_as(new):
         run = replace(old.run, rules=rules)
         yield from (f"In {old.label}, {message(run, fault).text}" for fault in unsound(run))
     stored = {suite.name: suite for suite in old.run.suites}

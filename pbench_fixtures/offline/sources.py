@@ -13,7 +13,7 @@ from pbench_fixtures.config.configure import baseline_folder
 from pbench_fixtures.core.errors import UsageError
 from pbench_fixtures.core.results import GateRules, Run, SuiteRun
 from pbench_fixtures.core.text import one_line
-from pbench_fixtures.offline.logs import read_log
+from pbench_fixtures.offline.logs import no_parts, read_log
 from pbench_fixtures.offline.logs.columns import field_names
 from pbench_fixtures.offline.logs.results import suite_name, suite_of
 from pbench_fixtures.offline.logs.rows import LogOptions
@@ -34,6 +34,11 @@ class Source:
     is_log: bool = False
     fields: frozenset[str] = frozenset()
     """The names of a log's fields."""
+    part: str = ""
+    """Which of its file's runs a log is."""
+
+    def is_same_as(self, other: Source) -> bool:
+        return (self.path.resolve(), self.part) == (other.path.resolve(), other.part)
 
     @property
     def is_run(self) -> bool:
@@ -81,7 +86,9 @@ def open_source(
 
     `choices` applies to logs, and `suites` to a folder of them.
     """
-    path = _locate(label)
+    path, part = _locate(label), _split(label)[1]
+    if part and (_is_run(path) or _is_baseline(path)):
+        raise no_parts(path, part)
     if _is_run(path):
         return Source(label, path, open_run(path))
     files = _files(path)
@@ -89,7 +96,8 @@ def open_source(
     found: list[SuiteRun]
     fields: frozenset[str] = frozenset()
     if is_log:
-        logs = [read_log(file) for file in files]
+        logs = [read_log(file, part) for file in files]
+        part = logs[0].part
         chosen = [log for log in logs if suite_name(log) in suites] or logs
         found = [suite_of(log, choices or LogOptions()) for log in chosen]
         fields = frozenset(name for log in logs for name in (*field_names(log), *log.aliases))
@@ -104,7 +112,7 @@ def open_source(
             )
     models = dict.fromkeys(suite.settings.get("model", label) for suite in found)
     run = Run(", ".join(models), tuple(found), GateRules(), label)
-    return Source(label, path, run, is_log, fields)
+    return Source(label, path, run, is_log, fields, part)
 
 
 def open_run(folder: Path) -> Run:
@@ -125,7 +133,17 @@ def baseline_files(folder: Path) -> list[Path]:
 
 def places(label: str) -> list[Path]:
     """Where `label` may point: a path, and a baseline if it can be a name."""
+    label = _split(label)[0]
     return [Path(label).expanduser(), *([named_folder(label)] if is_name(label) else [])]
+
+
+def _split(label: str) -> tuple[str, str]:
+    """`results.json#1` as the file and the run in it. A file's own name may have a # too."""
+    if not Path(label).expanduser().exists():
+        for mark in re.finditer("#", label):
+            if Path(label[: mark.start()]).expanduser().is_file():
+                return label[: mark.start()], label[mark.end() :]
+    return label, ""
 
 
 def _locate(label: str) -> Path:

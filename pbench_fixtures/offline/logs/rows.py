@@ -64,6 +64,8 @@ class Log:
     """The fields in which the harness's format shows that higher is better."""
     aliases: Mapping[str, str] = field(default_factory=dict)
     """The field that `--score` means by another name."""
+    part: str = ""
+    """Which of its file's runs it is, where a file can hold several."""
 
 
 def flattened(fields: Mapping[str, Value], prefix: str = "") -> dict[str, str]:
