@@ -21,4 +21,4 @@ class ReplayProvider(Provider):
         files = (registry.load(reader)(path) for reader in registry.REPLY_FILES)
         if other_kind := next(filter(None, files), None):
             return lambda suite, item: other_kind.reply(suite, first_repeat(item))
-        return read_predictions(path).reply
+        return read_predictions(path, self.spec.predictions_column)

@@ -77,6 +77,15 @@ _THE_MODEL = (
     ),
     Option("predictions", "FILE", "The replies for `replay`", read=_PATH),
     Option(
+        "predictions_column",
+        "ROLE=NAME",
+        "The column of that file with the `id` or the `reply`, as in `reply=text`",
+        default="found by its name",
+        read=methodcaller("roles", ("id", "reply")),
+        form="list",
+        see="backends.md#which-columns-are-read",
+    ),
+    Option(
         "max_tokens",
         "N",
         "The cap on a reply",

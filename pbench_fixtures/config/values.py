@@ -79,6 +79,17 @@ class OptionValue:
             raise UsageError(f"{self.place}: write each one as NAME{separator}VALUE.")
         return {key.strip(): value.strip() for key, _, value in pairs}
 
+    def roles(self, roles: Sequence[str]) -> dict[str, str]:
+        """A name for some of these roles, each written as ROLE=NAME."""
+
+        def parse(text: str) -> tuple[str, str]:
+            role, _, name = (part.strip() for part in text.partition("="))
+            if role not in roles or not name:
+                raise ValueError(" or ".join(f"{each}=NAME" for each in roles))
+            return role, name
+
+        return dict(self.each(parse))
+
     def json_object(self) -> dict[str, Any]:
         value = _json_or_text(self.text())
         if not isinstance(value, dict):

@@ -71,6 +71,7 @@ class ModelSpec:
     endpoint: Endpoint | None = None
     function: Any = field(default=None, repr=False)
     predictions: Path | None = None
+    predictions_column: Mapping[str, str] = field(default_factory=dict)
     root: Path = Path()
     """Where a user's own backend is imported from."""
     role: Role = UNDER_TEST
@@ -126,6 +127,8 @@ class Settings:
     function: Any = field(default=None, repr=False)
     """The model that `evaluate` was given."""
     predictions: Path | None = None
+    predictions_column: Mapping[str, str] = field(default_factory=dict)
+    """The columns of that file which the user named, by "id" and "reply"."""
     suites: tuple[str, ...] = ()
     sampling: Sampling = Sampling()
     judge: JudgeSettings = JudgeSettings()
@@ -168,5 +171,6 @@ class Settings:
             endpoint=self.endpoint,
             function=self.function,
             predictions=self.predictions,
+            predictions_column=self.predictions_column,
             root=self.root,
         )
