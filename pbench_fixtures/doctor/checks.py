@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pbench_fixtures.backends.copied_references import refuse_references
+from pbench_fixtures.backends.predictions import Predictions
 from pbench_fixtures.backends.provider import provider_of
 from pbench_fixtures.core.errors import ItemError, PbenchError, UsageError
 from pbench_fixtures.core.items import Item, Suite
@@ -121,6 +123,8 @@ def check_judge(settings: JudgeSettings) -> str:
 
 def check_predictions(spec: ModelSpec, items: Sequence[Item]) -> str:
     reply, missing = provider_of(spec).look_up({}), []
+    if isinstance(reply, Predictions):
+        refuse_references(reply, items)
     for item in items:
         try:
             reply(item.suite, item.id)

@@ -81,7 +81,7 @@ class Evaluation:
                 self._limits(),
                 Journalled(self._journal, lambda: self._attempt or self._address)
                 if self._model.is_called
-                else LookedUp(self._model, self._guesses),
+                else LookedUp(self._model, self._guesses, self.plan.items),
                 self._judge_ahead if self.router.llm or self.router.reader else None,
                 self.items,
             )

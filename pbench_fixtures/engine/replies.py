@@ -32,7 +32,7 @@ class LookedUp:
         self,
         provider: Provider,
         guesses: Mapping[str, Mapping[str, str]],
-        items: Collection[Item] = (),
+        items: Collection[Item],
     ) -> None:
         """A file whose replies are really the references of `items` is refused."""
         self._provider, self._guesses, self._items = provider, guesses, items

@@ -5,7 +5,7 @@ from statistics import fmean
 
 import pytest
 
-from pbench_fixtures import verify
+from pbench_fixtures import evaluate, verify
 from pbench_fixtures.backends.predictions import read_predictions
 from pbench_fixtures.backends.provider import provider_of
 from pbench_fixtures.config.configure import configure
@@ -152,6 +152,14 @@ def test_references_are_known_when_corrected_or_of_a_metric_or_chosen_by_mistake
     with pytest.raises(UsageError, match='rename the column to "prediction"'):
         replay(lambda n: {"answer": [f"word {n}"], "llava": "?"}, reply="answer")
     replay(lambda n: {"prediction": f"word {n}", "llava": "?"}, size=50)
+
+
+def test_a_run_checks_the_file_against_its_suite(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "s.csv").write_text("id,question,answer\n1,What?,cat\n")
+    path = write({"id": 1, "output": "cat", "pred": "dog"})
+    with pytest.raises(UsageError, match="own reference"):
+        evaluate("replay", suite="s.csv", predictions=path, gate="off")
 
 
 def line(id, body, status=200):
