@@ -16,8 +16,8 @@ from pbench_fixtures.core.results import Case
 from pbench_fixtures.scoring.rules import RuleJudge
 
 LOOPS = ("The answer is 3. ", "Answer: ", "1, ", "no dog ", "(B) ", "\\boxed{", "a", " ", "狗不")
-LOOPS += ("1.", "a.", "<b>", "A is better, ", "May 5 ", "3 cups ")
-REFERENCES = ("3", "B", "yes", "dog", "(1, 2)", "2024-03-05", "a@example.com")
+LOOPS += ("1.", "a.", "<b>", "A is better, ", "May 5 ", "3 cups ", "x^2, ", "\\frac{")
+REFERENCES = ("3", "B", "yes", "dog", "(1, 2)", "2024-03-05", "a@example.com", "2√3")
 RUBRICS = (
     *(Rubric("answer", (reference,)) for reference in REFERENCES),
     Rubric("says", ("dog",)),

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pbench_fixtures.scoring.reasoning import marked_answer
+
 _NUMBER = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")
 _HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {0x3000: 0x20}
 
@@ -22,7 +24,7 @@ def anls(reply: str, answer: Sequence[str]) -> float:
     """DocVQA: edit similarity to the closest answer, and 0 if that is below a half."""
     from rapidfuzz.distance import Levenshtein
 
-    said = _spaced(reply.lower())
+    said = _spaced(marked_answer(reply, answer).lower())
     best = max(Levenshtein.normalized_similarity(said, _spaced(each.lower())) for each in answer)
     return best if best >= 0.5 else 0.0
 
@@ -31,13 +33,14 @@ def cer(reply: str, answer: Sequence[str]) -> float:
     """1 minus the character error rate against the closest answer, and at least 0."""
     from rapidfuzz.distance import Levenshtein
 
-    said = _spaced(reply)
+    said = _spaced(marked_answer(reply, answer))
     rate = min(Levenshtein.distance(said, each) / len(each) for each in map(_spaced, answer))
     return max(0.0, 1 - rate)
 
 
 def relaxed(reply: str, answer: Sequence[str], within: float = 0.05) -> bool:
     """ChartQA: a number near the answer. Text, and an answer of 0, must be equal."""
+    reply = marked_answer(reply, answer)
     said = _number(reply)
     return any(
         abs(said - truth) / abs(truth) <= within
@@ -54,12 +57,13 @@ def contains(reply: str, answer: Sequence[str], formula: bool = False) -> bool:
         text = text.translate(_HALF_WIDTH).strip().replace("\n", " ")
         return text.replace(" ", "") if formula else text.lower()
 
-    return any(normal(each) in normal(reply) for each in answer)
+    said = normal(marked_answer(reply, answer))
+    return any(normal(each) in said for each in answer)
 
 
 def vqa(reply: str, answer: Sequence[str]) -> float:
     """VQA accuracy: three people who agree give full credit. Each is left out in turn."""
-    said = _vqa_words(reply)
+    said = _vqa_words(marked_answer(reply, answer))
     agree = [_vqa_words(each) == said for each in answer]
     return sum(min(3, sum(agree) - left_out) for left_out in agree) / (3 * len(agree))
 

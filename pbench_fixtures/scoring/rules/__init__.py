@@ -9,7 +9,7 @@ from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.results import Case, Verdict
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.scoring.reasoning import without_reasoning
-from pbench_fixtures.scoring.rules import choices, numbers, phrases, quantities, yes_no
+from pbench_fixtures.scoring.rules import choices, formulas, numbers, phrases, quantities, yes_no
 from pbench_fixtures.scoring.rules.dates import DATES
 from pbench_fixtures.scoring.rules.literals import ADDRESSES, SIGNED, TIMES
 from pbench_fixtures.scoring.rules.markup import plain
@@ -18,6 +18,7 @@ from pbench_fixtures.scoring.rules.quantities import Quantity
 from pbench_fixtures.scoring.rules.question import Question
 from pbench_fixtures.scoring.rules.reading import answered, cannot_tell
 from pbench_fixtures.scoring.rules.reply import ReplyText
+from pbench_fixtures.scoring.rules.spacing import respaced
 from pbench_fixtures.scoring.rules.words import Passage
 
 __all__ = ["RuleJudge", "answer_type"]
@@ -92,6 +93,8 @@ def _judge(case: Case, reply: ReplyText, rubric: Rubric) -> Verdict:
         return Verdict((said is not None) == (rubric.kind == "says"), reason)
     question = _question(case.question, case.choices)
     reply = reply.ends(_ENDS + sum(map(len, rubric.values)))
+    if not any("{" in value and ":" in value for value in rubric.values):
+        reply = reply.in_field()
     reply = reply.undecorated("\n".join((*rubric.values, *question.options)))
     verdicts = [_judge_answer(reply, question, plain(value)) for value in rubric.values]
     return _most_favourable(verdicts)
@@ -113,12 +116,17 @@ def _says(reply: ReplyText, phrase: str) -> bool:
 
 
 def _judge_answer(reply: ReplyText, question: Question, reference: str) -> Verdict:
+    formula = None if quantities.parse(reference) else formulas.parse(reference)
+    if not formula:
+        reply = reply.rewritten(respaced(reply.text, reference))
     if reference and reply.text == reference:
         return answered(reference, right=True)
     if letters := choices.parse(reference, question):
         return choices.judge_choice(reply, question, letters)
     if (meaning := yes_no.parse(reference, question)) is not None:
         return yes_no.judge_yes_no(reply, question, meaning)
+    if formula:
+        return formulas.judge_formula(reply, question, formula)
     for form in (DATES, TIMES, ADDRESSES, SIGNED):
         if verdict := form.judge(reply, question, reference):
             return verdict
@@ -127,7 +135,11 @@ def _judge_answer(reply: ReplyText, question: Question, reference: str) -> Verdi
         return _judge_number(reply, question, reference, number)
     if sequence:
         return numbers.judge_list(reply, question, sequence)
-    return phrases.judge_phrase(reply, question, reference)
+    verdict = phrases.judge_phrase(reply, question, reference)
+    stated = reply.statements[0].text if reply.statements else reply.text
+    if verdict.passed and formulas.drops_symbols(stated, reference):
+        return cannot_tell("the symbols differ from the reference's")
+    return verdict
 
 
 def _judge_number(reply: ReplyText, question: Question, text: str, number: Quantity) -> Verdict:

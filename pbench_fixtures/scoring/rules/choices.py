@@ -8,6 +8,8 @@ from string import ascii_uppercase
 from pbench_fixtures.core.results import Verdict
 from pbench_fixtures.scoring.rules import (
     comparisons,
+    formula_candidates,
+    formulas,
     languages,
     number_candidates,
     quantities,
@@ -31,6 +33,14 @@ _LINKS = vocabulary.COPULAS | vocabulary.word_set(
     "appears seems looks to has have a the much far somewhat"
 )
 _WITHOUT_OPTIONS = "ABCDEFGH"
+# A prompt that asks for "Answer: $LETTER" often gets the dollar sign too.
+_PLACEHOLDER = re.compile(r"\$(?:LETTER\b|(?=\(?[A-Z]+\b|[a-z]\b))")
+# With one of these, the letters after a label may be further answers.
+_WEIGHING = languages.OR | vocabulary.HESITATIONS
+_WEIGHING |= vocabulary.word_set(
+    "correct right true valid possible plausible likely better best also too well equally but "
+    "instead rather option options choice choices answers fit fits work works apply applies"
+)
 
 
 def parse(text: str, question: Question) -> str | None:
@@ -59,6 +69,11 @@ class _Options:
         self._one_word = {text.strip("().") for text in question.options}
         self._phrases = {letter: _wordings(text, question) for letter, text in self._texts.items()}
         self._numbers = {letter: quantities.parse(text) for letter, text in self._texts.items()}
+        self._formulas = {
+            letter: formula
+            for letter, text in self._texts.items()
+            if not self._numbers[letter] and (formula := formulas.parse(text))
+        }
         self._is_comparable = not several and not any(
             self._numbers[letter] or yes_no.parse(text, question) is not None
             for letter, text in self._texts.items()
@@ -83,6 +98,8 @@ class _Options:
         lettered = [each for each in self._lettered(passage) if each.span[0] not in inside]
         if not lettered:
             return named
+        if not self._several and lettered[0].value in self._texts and _describes(passage, lettered):
+            lettered = lettered[:1]
         # The text before a letter in brackets, or after any letter, is part of that answer or
         # contradicts it. Other text only describes.
         tags = {
@@ -137,7 +154,8 @@ class _Options:
                 return False
             is_named = before.text in _INTRODUCERS and passage.pauses_at(index + 1)
             is_label = is_named or (not index and after.gap.startswith(")"))
-            return is_label or (len(passage) < 9 and all(len(text) == 1 for text in passage.texts))
+            is_terse = len(passage) < 9 and all(len(text) == 1 for text in passage.texts)
+            return is_label or (is_terse and index not in formula_candidates.terms(passage))
         if (after.text and after.gap in ("'", "-")) or (index and word.gap in ("'", "-")):
             return False
         ends = not after.text or after.gap != " " or after.text in _AFTER_A_LETTER
@@ -156,6 +174,9 @@ class _Options:
             spans: list[Span]
             if number := self._numbers[letter]:
                 spans = [each.span for each in amounts if number.accepts(each.value)]
+            elif letter in self._formulas:
+                said_formulas = formula_candidates.candidates(passage)
+                spans = [each.span for each in said_formulas if letter in self._equal(each.value)]
             elif (meaning := yes_no.parse(text, self._question)) is not None:
                 said = yes_no.candidates(passage, self._question)
                 spans = [each.span for each in said if each.value == meaning]
@@ -165,9 +186,39 @@ class _Options:
                 spans = list(_stated(passage, letter, Passage(text).texts[2:]))
             else:
                 spans = [span for each in self._phrases[letter] for span in passage.find(each)]
+                if spans and formulas.drops_symbols(passage.text, text):
+                    spans = []
                 if len(text) == 1:
                     spans = [span for span in spans if passage.at(span[0]).raw == text]
             yield from (Candidate(letter, span) for span in spans)
+
+    def _equal(self, given: formula_candidates.Formula) -> list[str]:
+        """The options that are written as this formula is, or else those that equal it."""
+        for in_any_form in (False, not self._question.asks_for_a_form):
+            letters = [
+                letter
+                for letter, wanted in self._formulas.items()
+                if formulas.agree(wanted, given, in_any_form=in_any_form)
+            ]
+            if letters:
+                break
+        return letters
+
+
+def _describes(passage: Passage, lettered: list[Candidate[str]]) -> bool:
+    """Whether the letters after a label name things in the picture: "(B) A and C spin left"."""
+    label, *others = (each.span[0] for each in lettered)
+    if label or not others or not passage.at(1).gap.startswith((")", ".", ":")):
+        return False
+    if passage.at(1).raw in languages.AND or passage.at(others[-1] + 1).gap != " ":
+        return False
+    if any(re.search(r"[().:]", passage.at(index).gap) for index in range(2, others[-1] + 1)):
+        return False
+    words = set(passage.texts)
+    if words.isdisjoint(vocabulary.COPULAS):
+        words -= {"right"}
+    says_something = any(len(word) > 1 for word in words - vocabulary.FUNCTION_WORDS)
+    return says_something and words.isdisjoint(_WEIGHING) and (len(others) > 1 or others == [1])
 
 
 def _stated(passage: Passage, letter: str, predicate: list[str]) -> Iterator[Span]:
@@ -199,7 +250,7 @@ def _joined(passage: Passage, found: list[Candidate[str]]) -> list[Candidate[str
 
 def _wordings(option: str, question: Question) -> list[Passage]:
     """An option may lose its article, and be singular or plural where no other option is."""
-    text = re.sub(r"^(?:[Aa]n?|[Tt]he) (?=[a-z]{2})", "", option)
+    text = re.sub(r"^(?:[Aa]n?|[Tt]he) (?!and |or )(?=[a-z]{2})", "", option)
     other = text[:-1] if text.endswith("s") else text + "s"
     taken = any(each.casefold().endswith(other.casefold()) for each in question.options)
     return [Passage(text)] if taken or len(text) < 3 else [Passage(text), Passage(other)]
@@ -218,6 +269,7 @@ _options = lru_cache(maxsize=16)(_Options)
 
 
 def judge_choice(reply: ReplyText, question: Question, reference: str) -> Verdict:
+    reply = reply.rewritten(_PLACEHOLDER.sub("", reply.text))
     given = read(reply, question, _options(question, several=len(reference) > 1).candidates)
     if isinstance(given, str):
         return answered(given, right=given == reference)

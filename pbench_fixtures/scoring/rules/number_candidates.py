@@ -7,6 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 
+from pbench_fixtures.scoring.rules import formula_candidates
 from pbench_fixtures.scoring.rules.quantities import Quantity, find_quantities
 from pbench_fixtures.scoring.rules.question import Question
 from pbench_fixtures.scoring.rules.sentences import Candidate
@@ -28,6 +29,8 @@ _STATING = COPULAS - {"=", "≈"} | {"reads", "shows", "says", "displays", "indi
 _ROUGHLY = {"about", "approximately", "around", "roughly", "exactly", "only"}
 _JOINING = {"and", "or", "but", "plus", "then", "now"}
 _OPERATORS = {"+", "×", "÷", "^", "√", "π", "±"}
+_ARITHMETIC = _OPERATORS | word_set("x times plus minus divided multiplied by")
+_EQUALS = word_set("= equals")
 _BOUNDS = {"than", "least", "most", "over", "under", "<", ">", "≤", "≥"}
 _FRACTIONS = {"half", "third", "thirds", "quarter", "quarters", "fourth", "fourths", "fifths"}
 _NUMBERED = {"image", "picture", "photo", "figure", "frame"}
@@ -40,8 +43,9 @@ _KINDS = [frozenset(map(stem, family)) for family in (COLOURS, SHAPES)]
 def candidates(passage: Passage, question: Question, unit: str = "") -> list[Candidate[Quantity]]:
     """The numbers that could be the answer, which is wanted in `unit`."""
     found = []
+    terms = formula_candidates.terms(passage)
     for each in find_quantities(passage, question.passage.topic):
-        if _is_off_topic(passage, each.span, question):
+        if each.span[0] in terms or _is_off_topic(passage, each.span, question):
             continue
         if question.is_echoed(passage, _unitless(passage, each)):
             continue
@@ -169,6 +173,8 @@ def _is_incidental(passage: Passage, span: Span) -> bool:
         return True
     if "=" in passage.texts[end : end + 4] and {"-", "/"} & set(after.gap):
         return True
+    if _is_worked_out(passage, span):
+        return True
     if after.text in _FRACTIONS and passage.texts[start].isalpha():
         return True
     if passage.pauses_at(start):
@@ -177,6 +183,29 @@ def _is_incidental(passage: Passage, span: Span) -> bool:
         return True
     pair = passage.at(start - 2).text, before.text
     return _is_bounded(passage, start) or pair in (("out", "of"), ("of", "the"))
+
+
+def _is_worked_out(passage: Passage, span: Span) -> bool:
+    """Whether it is a term before an equals sign, as 3 and 4 are in "3 rows x 4 seats = 12"."""
+    start, end = span
+    ahead = passage.texts[end : end + 16]
+    if _EQUALS.isdisjoint(ahead):
+        return False
+    has_operator = passage.at(start - 1).text in _ARITHMETIC
+    for index, text in enumerate(ahead, end):
+        word, before = passage.at(index), passage.texts[index - 1]
+        is_minus = word.gap.strip() == "-"
+        if word.after_pause and not is_minus:
+            return False
+        if text in _EQUALS:
+            return has_operator and before not in _ARITHMETIC
+        is_noun = before[-1].isdigit() and text not in FUNCTION_WORDS
+        if not (text[-1].isdigit() or text in _ARITHMETIC or is_noun):
+            return False
+        has_operator = (
+            has_operator or text in _ARITHMETIC or word.gap.strip(" ()") in ("-", "/", "·")
+        )
+    return False
 
 
 def _is_off_topic(passage: Passage, span: Span, question: Question) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from pbench_fixtures.core.results import Verdict
+from pbench_fixtures.scoring.rules import formula_candidates
 from pbench_fixtures.scoring.rules.number_candidates import candidates
 from pbench_fixtures.scoring.rules.quantities import Quantity, find_quantities
 from pbench_fixtures.scoring.rules.question import Question
@@ -64,7 +65,8 @@ def judge_list(reply: ReplyText, question: Question, reference: Sequence[Quantit
         found = find_quantities(spaced, listed=True)
         if len(found) > len(reference):
             found = [each for each in found if not question.is_echoed(spaced, each.span)]
-        if len(found) < 2:
+        terms = formula_candidates.terms(spaced)
+        if len(found) < 2 or any(each.span[0] in terms for each in found):
             return []
         if "or" in spaced.texts[found[0].span[0] : found[-1].span[1]]:
             return [Candidate((), (0, len(passage)))]

@@ -16,6 +16,7 @@ _MONEY = re.compile(
     r"\b(total|subtotal|amount|price|cost|paid|pay|due|tax|vat|fee|balance|tip)\b", re.IGNORECASE
 )
 _LIST = re.compile(r"\b(list|coordinates?|points?|positions?|rows?|numbers)\b", re.IGNORECASE)
+_FORM = re.compile(r"\b(simpl[ie]|factor|expand|rationali[sz]|form\b|latex)", re.IGNORECASE)
 _UNTELLING = vocabulary.ARTICLES | {"", "of", "and", "or", "to"}
 
 
@@ -30,6 +31,7 @@ class Question:
         self.asks_for_money = bool(_MONEY.search(text))
         self.asks_for_a_list = bool(_LIST.search(text)) and not self.asks_for_money
         self.asks_to_read = bool(_READING.search(text))
+        self.asks_for_a_form = self.asks_to_read or bool(_FORM.search(text))
 
     @cached_property
     def asked(self) -> str:

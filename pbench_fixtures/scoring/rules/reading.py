@@ -37,6 +37,8 @@ def read(reply: ReplyText, question: Question, find: Finder[T]) -> T | Verdict |
     for statement in reply.statements:
         first, *rest = map(parse, split_sentences(statement.text))
         later.extendleft(reversed(rest))
+        if statement.enclosed:
+            first.keep_boxed(statement.enclosed)
         if first.values:
             return cannot_tell("hedges") if statement.doubted else _commit(first, later)
         if statement.labelled:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pbench_fixtures.scoring.rules import languages
+from pbench_fixtures.scoring.rules.json_answers import answer_field
 from pbench_fixtures.scoring.rules.markup import plain, undecorated
 from pbench_fixtures.scoring.rules.words import Passage
 
@@ -28,10 +29,13 @@ _STATEMENT = re.compile(
     rf"(?P<label>{'|'.join(_LABELS)})|(?:{'|'.join(_LEAD_INS)}):?", re.IGNORECASE | re.MULTILINE
 )
 _CLOSING_TAG = re.compile(r"</answer>|<\|end_of_box\|>", re.IGNORECASE)
+_OUTCOME = re.compile(
+    r"^(?:final )?(?:result|verdict|decision) ?:(.+)\Z", re.IGNORECASE | re.MULTILINE
+)
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Q|User|Human):")
 _DOUBTFUL_LEAD = re.compile(
     r"(?:\b(?:if|whether|or|maybe|perhaps|possibly|unlikely|doubt)|(?:not|n't) (?:think|sure|say))"
-    r"(?: (?:that|the|my|correct|final))* $|\}(?:,| and) $",
+    r"(?: (?:that|the|my|correct|final))* $|\}(?:,| and) $|(?:\bnot|n't) $",
     re.IGNORECASE,
 )
 
@@ -44,6 +48,8 @@ class Statement:
     """A label always brings an answer. "The answer is" may go on with "based on the chart"."""
     doubted: bool
     """As in "or maybe the answer is"."""
+    enclosed: str = ""
+    """The start of the text, if a box sets it apart."""
 
 
 class ReplyText:
@@ -60,6 +66,15 @@ class ReplyText:
     def undecorated(self, expected: str) -> ReplyText:
         text = undecorated(self._raw, expected)
         return self if text == self._raw else ReplyText(text)
+
+    def in_field(self) -> ReplyText:
+        """Only the field with the answer, if it is JSON that has one."""
+        field = answer_field(self._raw)
+        return ReplyText(field) if field else self
+
+    def rewritten(self, text: str) -> ReplyText:
+        """With this in place of its plain text."""
+        return self if text == self.text else ReplyText(text)
 
     @cached_property
     def text(self) -> str:
@@ -80,8 +95,22 @@ class ReplyText:
         ends = [mark.start() for mark in marks[1:]] + [limit]
         statements = []
         for mark, end in zip(marks, ends, strict=False):
-            text = _CLOSING_TAG.sub("\n", self.text[mark.end() : end]).strip()
+            following = self.text[mark.end() : end]
+            text = _CLOSING_TAG.sub("\n", following).strip()
             if any(map(str.isalnum, text)) or (text and mark["label"]):
                 lead = _DOUBTFUL_LEAD.search(self.text, max(0, mark.start() - 40), mark.start())
-                statements.append(Statement(text, bool(mark["label"]), bool(lead)))
+                enclosed = _in_braces(following) if mark[0].endswith("{") else ""
+                statements.append(Statement(text, bool(mark["label"]), bool(lead), enclosed))
+        outcomes = [] if marks else _OUTCOME.findall(self.text)
+        statements += [Statement(each.strip(), False, False) for each in outcomes if each.strip()]
         return statements[::-1]
+
+
+def _in_braces(text: str) -> str:
+    """The text up to the brace that closes one before it."""
+    depth = 1
+    for brace in re.finditer("[{}]", text):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return text[: brace.start()].strip()
+    return ""

@@ -16,7 +16,11 @@ from pbench_fixtures.scoring.rules.words import Passage, Span
 T = TypeVar("T", bound=Hashable)
 
 # The full stop of a label, as in "B. A red mug", ends no sentence.
-_END = re.compile(r"\n|(?<=[.!?])(?<!^[A-Z]\.)(?<!\bNo\.(?= \d)) |(?<=[。।])", re.MULTILINE)
+_END = re.compile(
+    r"\n|(?<=[.!?])(?<!^[A-Z]\.)(?<!\b(?:No|(?i:rs|nr|pp))\.(?= \d))(?<!\b(?i:fig|vol)\.(?= \d)) "
+    r"|(?<=[。।])",
+    re.MULTILINE,
+)
 _EXPLANATION = re.compile(
     r" (?:because|since)\b|, (?:with|which|as|where|including|making|namely|meaning)\b"
     r"|, (?:\w+ )?of (?:which|them|whom)\b|, \w+ (?:\w+ )?(?:each|per)\b"
@@ -60,6 +64,17 @@ _REFUSAL = re.compile(
 )
 # What a model concedes before it answers: "While it is hard to say, B fits best."
 _CONCESSION = re.compile(r"^[^_]*?(?:, but |\b(?:while|although) [^,_]*, )", re.IGNORECASE)
+# "Probably 9" is a best guess. It stays one beside a doubt that offers nothing else.
+_BEST_GUESS = re.compile(
+    r"(?:\b(?:probably|most likely|best guess|I think|I believe|I(?:'d| would) (?:say|guess))\b)"
+    r"(?:\W+(?:it|s|is|there|are|about|around|roughly|an?|the))*\W+_",
+    re.IGNORECASE,
+)
+_UNSURE = r"(?:I(?:'m| am) )?not (?:sure|certain)"
+_BARE_DOUBT = re.compile(
+    rf"^{_UNSURE}, but |, (?:maybe|perhaps|(?:but|though) {_UNSURE})$", re.IGNORECASE
+)
+_TAKING_BACK = languages.OR | {"but", "though", "although", "however", "if", "unless", "instead"}
 _ASIDE = re.compile(r"_, (?:on the other hand|however|(?:in|by) contrast|meanwhile|though)\b")
 _EMPTY_WORDS = vocabulary.FUNCTION_WORDS - vocabulary.PREPOSITIONS | vocabulary.FRAMING | {"either"}
 
@@ -118,6 +133,21 @@ class Sentence(Generic[T]):
                 return asked
         return self
 
+    def keep_boxed(self, boxed: str) -> None:
+        """Drops the candidates after the box that opens the sentence, if they only describe."""
+        size = len(Passage(boxed))
+        inside = [each for each in self.candidates if each.span[0] < size]
+        if len(inside) == len(self.candidates):
+            return
+        if inside:
+            between = self.passage.texts[inside[-1].span[1] : self.candidates[len(inside)].span[0]]
+            is_listed = set(between) <= vocabulary.FUNCTION_WORDS | vocabulary.HESITATIONS
+            takes_back = not _TAKING_BACK.isdisjoint(self.passage.texts) or self.has_second_thought
+            if is_listed or takes_back:
+                return
+        self.candidates = inside
+        self.values = list(dict.fromkeys(each.value for each in inside))
+
     def _part(self, text: str) -> Sentence[T]:
         return Sentence(text, self._find, self._question)
 
@@ -161,6 +191,8 @@ class Sentence(Generic[T]):
             return True
         # After "Yes," a long explanation may speculate as it likes.
         frame = self.frame[:36] if self.is_direct else self.frame
+        if _BEST_GUESS.search(frame):
+            frame = _BARE_DOUBT.sub("", frame)
         if self.prefers:
             frame = _CONCESSION.sub("", frame)
         return bool(_HEDGE.search(frame) or _REFUSAL.search(frame))
