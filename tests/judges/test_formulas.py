@@ -130,12 +130,13 @@ def test_a_formula_picks_only_the_option_that_it_equals(reply, letter):
         "5√2 (a+b+c+d)^40/(d+c+b+a)^40",
         "5√2 + √(√2 + √3 - √(5 + 2√6))",
         "5√2/0",
+        "5√2 + 0.0000001 × 1.0000001^exp(10 ln(4))",
         "(" * 3000 + "√2" + ")" * 3000,
         "\\frac{" * 3000,
         "x+" * 8000,
         "__import__('os').getcwd()",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_hostile_formula_is_refused_quickly(reply):
     start = time.thread_time()

@@ -196,7 +196,10 @@ def _size(tree: Tree) -> tuple[float, float]:
             return terms * other_terms, height * other_height
         if name in ("^", "exp") and other_height > _LARGEST_EXPONENT:
             raise OverflowError
-        return (terms**other_height, height**other_height) if name == "^" else operands[0]
+        if name == "^":
+            return terms**other_height, height**other_height
+        # exp(9 ln 9) is 9^9.
+        return (terms, max(height, 3) ** height) if name == "exp" else (terms, height)
 
     terms, height = _fold(tree, leaf, apply)
     return terms, height
