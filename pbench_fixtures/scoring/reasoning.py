@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from pbench_fixtures.core.reasoning_markers import AROUND_THE_ANSWER, CLOSING, OPENING
 
@@ -16,6 +17,7 @@ _DENIED = re.compile(r"(?:\bnot|n't|\bor) \$?\Z", re.IGNORECASE)
 _NOT_FINAL = re.compile(r"[$, ]*or\b|.*\banswer(?::| is)", re.IGNORECASE | re.DOTALL)
 
 
+@lru_cache(maxsize=2)  # Each screening and each check asks for it, and a page can be long.
 def without_reasoning(reply: str) -> str:
     """The last text outside the reasoning. A thought that is never closed runs to the end."""
     *closed, last = (OPENING.split(part, maxsplit=1) for part in CLOSING.split(reply.strip()))

@@ -69,8 +69,8 @@ def _source_digest() -> str:
     before_the_rules = ("reasoning", "non_answers", "refusals", "abstentions", "gibberish")
     files += [scoring / f"{name}.py" for name in before_the_rules]
     files.append(resources.files("pbench_fixtures.core") / "reasoning_markers.py")
-    metrics = (scoring / "metrics").iterdir()
-    files += [file for file in metrics if file.name.endswith(".py")]
+    for folder in (scoring / "metrics", scoring / "metrics" / "markdown"):
+        files += [file for file in folder.iterdir() if file.name.endswith(".py")]
     return digest(sorted(file.read_text(encoding="utf-8") for file in files))
 
 

@@ -129,8 +129,8 @@ def _is_surely_an_address(reference: str) -> bool:
     return reference.islower() or "@" in reference or "/" in reference
 
 
-# Blood groups and school grades, where A- is not A.
-_SIGNED = re.compile(r"\b[A-Z]{1,2}[-+](?![\w+])")
+# Blood groups, school grades and factorials, where A- is not A, nor n! n.
+_SIGNED = re.compile(r"\b(?:[A-Z]{1,2}[-+]|(?:[a-z]|\d{1,3})!)(?![\w+])")
 
 SIGNED = Form((_SIGNED,), lambda match: match[0], str.__eq__, is_exact=lambda reference: True)
 TIMES = Form((re.compile(_TIME, re.VERBOSE | re.IGNORECASE),), _time, _times_agree)
