@@ -22,7 +22,7 @@ _DENIES = re.compile(
     r"|\A(?:but )?(?:no|none of|nothing) .*\b(?:found|detected|present|visible|exists?|appears?"
     r"|shown|seen|match(?:es|ing)?|here|in (?:the|this))\b"
     r"|\A(?:but )?no (?:such \w+|objects?|detections?|match(?:es)?|targets?|elements?)\Z"
-    r"|\A(?:none|nothing|absent|(?:none|nothing) (?:found|detected))\Z"
+    r"|\A(?:none|nothing|absent|infeasible|(?:none|nothing) (?:found|detected))\Z"
     r"|不存在|(?:没有?|未能?|无法)(?:找到|发现|检测到|看到)|找不到|[中上里]没有"
 )
 # These deny something other than the target.
@@ -50,9 +50,12 @@ _IN_DOUBT = re.compile(
 _LOCATES = re.compile(
     r"(?:\b(?:is|are|sits?|appears?|be)|'s)(?: \w+ly| right| just| still)? (?:located|found|present"
     r"|visible|there|here|at|in|on|near|next|beside|below|above|under|behind|inside|to the)\b"
-    r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b|\bclick\b|\bexcept\b"
+    r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b"
     r"|位于|在.{0,12}[角侧边方部]"
 )
+_CLICKS = re.compile(rf"(?!.*(?:{_NOT}|\bno\b|\bnothing\b)).*\b(?:click|tap)\b")
+_OTHER_ACT = r"(?:scroll|swipe|drag|type|press|hotkey|key)\w*"
+_ACTS = re.compile(rf"\b{_OTHER_ACT}\(|\baction(?:_type)?\W+{_OTHER_ACT}")
 _SEES = re.compile(r"\bthere(?:'s| is| are)\b|\b(?:see|found|detected) \w")
 _ONLY = re.compile(r"\b(?:only|just)\b")
 _NO_PLACE = re.compile(
@@ -78,14 +81,12 @@ def casts_doubt(prose: str, of_anything: bool = False) -> bool:
     text = _plain(prose)
     if len(text) > _LONGEST or _CANNOT_LOOK.search(text) or _IN_DOUBT.search(text):
         return True
-    claims = (each for each in _clauses(text) if not _ONLY.search(each))
-    return any(
-        "except" in claim
-        or (
-            not _denies(claim) and (_LOCATES.search(claim) or (of_anything and _SEES.search(claim)))
-        )
-        for claim in claims
-    )
+    if _ACTS.search(text) or re.search(r"\b(?:except|apart from|other than|besides)\b", text):
+        return True
+    claims = [each for each in _clauses(text) if not (_ONLY.search(each) or _denies(each))]
+    if not _NO_PLACE.search(text) and any(map(_CLICKS.match, claims)):
+        return True
+    return any(_LOCATES.search(each) or (of_anything and _SEES.search(each)) for each in claims)
 
 
 def is_unfinished(text: str) -> bool:

@@ -10,8 +10,10 @@ from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.requests import Coordinates
 from pbench_fixtures.core.tool_calls import calls_of, in_words
 from pbench_fixtures.scoring.metrics.absence import says_absent
+from pbench_fixtures.scoring.metrics.actions import action_in
 from pbench_fixtures.scoring.metrics.calls import texts_with_places
-from pbench_fixtures.scoring.metrics.coordinates import Place, find_place, image_size_of, is_nowhere
+from pbench_fixtures.scoring.metrics.coordinates import find_place, image_size_of, is_nowhere
+from pbench_fixtures.scoring.metrics.places import Place
 from pbench_fixtures.scoring.metrics.references import ABSENT
 
 ROUNDING = 1e-6
@@ -118,7 +120,7 @@ def _is_absent(reply: str, coordinates: Coordinates | None) -> tuple[bool, str]:
         if not is_nowhere(place):
             x, y = centre(place)
             return False, f"points at pixel ({x:.0f}, {y:.0f}), but the target is absent"
-    elif not says_absent("\n".join(map(in_words, calls)) or reply):
+    elif not says_absent("\n".join(map(in_words, calls)) or action_in(reply)):
         return False, "the reply does not say that the target is absent"
     return True, _SAYS_ABSENT
 

@@ -4,38 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from pbench_fixtures.core.errors import ItemError
 from pbench_fixtures.core.requests import Coordinates
+from pbench_fixtures.scoring.metrics.actions import action_in, without_quoted_words
+from pbench_fixtures.scoring.metrics.places import Place, in_order, written_place
 
-Place = tuple[float, ...]
-"""(x, y), or (x1, y1, x2, y2)."""
-
+_LONGEST = 200_000
 _SCALES = {"0-1": 1, "0-100": 100, "0-1000": 1000, "0-1000-yx": 1000}
 _QWEN_PATCH, _QWEN_FEWEST_PIXELS, _QWEN_MOST_PIXELS = 28, 3_136, 12_845_056
-
-NUMBER = r"-?(?:\d{1,9}(?:\.\d+)?|\.\d+)"
-_VALUE = rf"""["']?{NUMBER}(?:\s?px|%)?["']?"""
-_PAIR = rf"{_VALUE}(?:\s*,\s*|\s+){_VALUE}"
-_NUMBERS = rf"{_PAIR}(?:(?:\s*[)\]]\s*,?\s*[(\[]\s*|\s*,\s*|\s+){_PAIR})?"
-_LISTED = re.compile(rf"(?:[(\[>:]\s*|\A)({_NUMBERS})\s*(?=[)\]<}}]|\.?\Z)")
-_LABEL = re.compile(r"(?:box|point|coordinate|position|click|tap)\w*\W{0,30}\Z", re.IGNORECASE)
-_NAMED_VALUE = re.compile(
-    rf"""\b([xy])_?(1|2|min|max|)["']?\s*[=:]\s*["']?({NUMBER})""", re.IGNORECASE
-)
-_NAMED = re.compile(rf"(?:{_NAMED_VALUE.pattern}(?:px|and|[\s,;%\"'])*){{2,4}}", re.IGNORECASE)
-_CORNER_NAMES = (
-    ("x1", "y1", "x2", "y2"),
-    ("x0", "y0", "x1", "y1"),
-    ("xmin", "ymin", "xmax", "ymax"),
-    ("left", "top", "right", "bottom"),
-)
-_SIZE_NAMES = (
-    ("x", "y", "width", "height"),
-    ("x", "y", "w", "h"),
-    ("left", "top", "width", "height"),
-)
 
 # Forms that have units of their own.
 _MOLMO_2 = re.compile(r"""<points\b[^<>]{0,200}?\bcoords=\\?["']([\d\s;:,]+)\\?["']""")
@@ -45,17 +23,14 @@ _FLORENCE_2 = re.compile(r"(?:(?:<loc_\d{1,3}> ?){2}){1,2}")
 
 
 def find_place(reply: str, coordinates: Coordinates | None, *, box: bool = False) -> Place | None:
-    """The first that is labelled as one, and otherwise the last. With `box`, never a point."""
+    """Where its action or its answer points. With `box`, never a point."""
+    reply = without_quoted_words(action_in(reply)) if len(reply) <= _LONGEST else ""
     for shares in _in_own_units(reply):
         if len(shares) == 4 or not box:
             size = image_size_of(coordinates)
             return _ordered(tuple(share * size[i % 2] for i, share in enumerate(shares)))
-    found = sorted((*_named(reply), *_listed(reply.strip(), coordinates)))
-    found = [each for each in found if len(each[2]) == 4 or not box]
-    if not found:
-        return None
-    place = next((place for _, labelled, place in found if labelled), found[-1][2])
-    return in_image(place, coordinates)
+    place = written_place(reply, box=box, y_first=_is_y_first(coordinates))
+    return in_image(place, coordinates) if place else None
 
 
 def is_nowhere(place: Place) -> bool:
@@ -63,23 +38,9 @@ def is_nowhere(place: Place) -> bool:
     return set(place) == {-1} or tuple(place) == (0, 0, 0, 0)
 
 
-def x_first(values: Place, coordinates: Coordinates | None) -> Place:
-    """Numbers without names, in the order x, y."""
-    y_first = coordinates is not None and coordinates.units == "0-1000-yx"
-    return tuple(values[i ^ y_first] for i in range(len(values)))
-
-
-def corners_by_name(values: Mapping[str, float]) -> Place | None:
-    """The box in values with names such as xmin, x1 or left, or with a width and a height."""
-    named = {name.replace("_", ""): value for name, value in values.items()}
-    for names in _CORNER_NAMES:
-        if named.keys() >= set(names):
-            return tuple(named[name] for name in names)
-    for names in _SIZE_NAMES:
-        if named.keys() >= set(names):
-            x, y, width, height = (named[name] for name in names)
-            return x, y, x + width, y + height
-    return None
+def listed_box(numbers: Place, coordinates: Coordinates | None) -> Place:
+    """Four numbers without names, as a box in pixels of the original image."""
+    return in_image(in_order(numbers, y_first=_is_y_first(coordinates)), coordinates)
 
 
 def in_image(place: Place, coordinates: Coordinates | None) -> Place:
@@ -110,30 +71,13 @@ def _in_own_units(reply: str) -> Iterator[Place]:
             _, x, y = max(firsts, key=lambda first: int(first[0]))
             yield int(x) / 1000, int(y) / 1000
     for run in _PALIGEMMA.findall(reply):
-        values = [int(value) / 1024 for value in re.findall(r"\d+", run)]
-        yield tuple(values[i ^ 1] for i in range(len(values)))  # It writes y before x.
+        yield in_order(tuple(int(value) / 1024 for value in re.findall(r"\d+", run)), y_first=True)
     for run in _FLORENCE_2.findall(reply):
         yield tuple(int(value) / 1000 for value in re.findall(r"\d+", run))
 
 
-def _named(reply: str) -> Iterator[tuple[int, bool, Place]]:
-    """As in x=3, y=4. The names give the order, whatever the units are."""
-    for match in _NAMED.finditer(reply):
-        values = {
-            axis.lower() + ("2" if corner.lower() in ("2", "max") else "1"): float(value)
-            for axis, corner, value in reversed(_NAMED_VALUE.findall(match[0]))
-        }
-        for names in (("x1", "y1", "x2", "y2"), ("x1", "y1")):
-            if values.keys() >= set(names):
-                yield match.start(), True, tuple(values[name] for name in names)
-                break
-
-
-def _listed(reply: str, coordinates: Coordinates | None) -> Iterator[tuple[int, bool, Place]]:
-    for match in _LISTED.finditer(reply):
-        place = x_first(tuple(map(float, re.findall(NUMBER, match[1]))), coordinates)
-        start = match.start(1)
-        yield start, bool(_LABEL.search(reply[max(0, start - 60) : start])), place
+def _is_y_first(coordinates: Coordinates | None) -> bool:
+    return coordinates is not None and coordinates.units == "0-1000-yx"
 
 
 def _ordered(place: Place) -> Place:

@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from pbench_fixtures.core.requests import Coordinates
+from pbench_fixtures.core.errors import ItemError
+from pbench_fixtures.core.items import Rubric
+from pbench_fixtures.core.requests import Coordinates, Reply
+from pbench_fixtures.core.results import Result
+from pbench_fixtures.core.tool_calls import ReplyText
 from pbench_fixtures.scoring.metrics.boxes import ROUNDING, all_in_pixels
-from pbench_fixtures.scoring.metrics.coordinates import Place
 from pbench_fixtures.scoring.metrics.finds import Find, UnreadableError, finds_in
+from pbench_fixtures.scoring.metrics.places import Place
+from pbench_fixtures.scoring.reasoning import without_reasoning
+
+UNLABELLED = "unlabelled"
 
 Objects = Sequence[Mapping[str, Any]]
 """A reference: for each object its `label` and `box`, and `crowd` if it is a group."""
@@ -38,7 +47,9 @@ def detections(
     if not found + missed + false:
         return 1.0, "finds nothing, and there is nothing to find"
     parts = [f"found {found} of {found + missed}"]
-    parts += [f"{kind}: {_labels(outcomes, kind)}" for kind in ("missed", "false") if counts[kind]]
+    parts += [
+        f"{kind}: {count_by_label(outcomes, kind)}" for kind in ("missed", "false") if counts[kind]
+    ]
     return 2 * found / (2 * found + missed + false), "; ".join(parts)
 
 
@@ -59,6 +70,27 @@ def match(
         outcomes.append(Outcome(kind, label, find.box))
     for label, own in objects.items():
         outcomes += [Outcome("missed", label, box) for box in own.untaken()]
+    return outcomes
+
+
+def rubrics_of(result: Result) -> list[Rubric]:
+    """The rubrics of this metric that its first reply was checked against."""
+    rubrics = (check.rubric for check in result.checks if check.text is None)
+    return [rubric for rubric in rubrics if rubric and rubric.metric == "detections"]
+
+
+def outcomes_of(reply: Reply, rubrics: Sequence[Rubric]) -> list[Outcome]:
+    """What the reports count and draw. A reply that cannot be read has missed everything."""
+    text = ReplyText(without_reasoning(reply.text), reply.tool_calls)
+    outcomes = []
+    try:
+        finds = [] if reply.finish == "refused" else finds_in(text, reply.coordinates)
+    except (UnreadableError, ItemError):
+        finds = []
+    for rubric in rubrics:
+        answer, options = map(json.loads, rubric.values[1:])
+        with suppress(ItemError):  # Shares of an image whose size was not kept.
+            outcomes += match(finds, answer, reply.coordinates, **options)
     return outcomes
 
 
@@ -99,6 +131,7 @@ class _Objects:
         return list(map(tuple, self._corners[self._is_free].tolist()))
 
 
-def _labels(outcomes: Sequence[Outcome], kind: str) -> str:
-    counts = Counter(each.label or "unlabelled" for each in outcomes if each.kind == kind)
+def count_by_label(outcomes: Sequence[Outcome], kind: str) -> str:
+    """Such as "2 cat, 1 dog"."""
+    counts = Counter(each.label or UNLABELLED for each in outcomes if each.kind == kind)
     return ", ".join(f"{number} {label}" for label, number in counts.most_common())

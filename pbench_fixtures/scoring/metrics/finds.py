@@ -13,14 +13,12 @@ from pbench_fixtures.core.requests import Coordinates
 from pbench_fixtures.core.tool_calls import calls_of
 from pbench_fixtures.scoring.metrics.absence import casts_doubt, is_unfinished, says_absent
 from pbench_fixtures.scoring.metrics.coordinates import (
-    NUMBER,
-    Place,
-    corners_by_name,
     find_place,
     in_image,
     is_nowhere,
-    x_first,
+    listed_box,
 )
+from pbench_fixtures.scoring.metrics.places import NUMBER, Place, corners_by_name
 from pbench_fixtures.tables.values import parse_yaml, to_python
 
 MOST_BOXES = 2000
@@ -153,7 +151,7 @@ def _in_data(
     if isinstance(value, dict):
         yield from _in_object(value, label, coordinates, depth + 1)
     elif numbers := _numbers(value):
-        box = in_image(x_first(numbers, coordinates), coordinates) if len(numbers) == 4 else None
+        box = listed_box(numbers, coordinates) if len(numbers) == 4 else None
         yield Find(label, box)
     elif value == []:
         yield None
@@ -245,7 +243,7 @@ def _in_lines(prose: str, coordinates: Coordinates | None) -> Iterator[Find]:
         for number, box in enumerate(_TEXT_BOX.finditer(line)):
             label = _label_in(texts[number + labels_follow]) or label
             numbers = tuple(map(float, re.findall(NUMBER, box[0])))
-            yield Find(label, in_image(x_first(numbers, coordinates), coordinates))
+            yield Find(label, listed_box(numbers, coordinates))
 
 
 def _label_in(text: str) -> str:
