@@ -30,6 +30,7 @@ SUITES = {
     "synthetic-extraction": "suites.synthetic.extraction",
     "synthetic-pages": "suites.synthetic.pages",
     "synthetic-grounding": "suites.synthetic.grounding",
+    "synthetic-detection": "suites.synthetic.detection",
     **{f"synthetic-video{task}": "suites.synthetic_video" for task in _VIDEO_TASKS},
     "probes": "suites.probes",
     "perceptionbench": "suites.perceptionbench",

@@ -39,6 +39,11 @@ PINNED = {
         "ed6149a4ca0679de73be",
         "7217e26b7a9f42077494",
     ),
+    "synthetic-detection": (
+        "every-shape-easy-fdf0140192",
+        "98ae16b0375ca02a8c37",
+        "842bf90f927bb1b297f3",
+    ),
 }
 both = pytest.mark.parametrize("name", ["synthetic-qa", "synthetic-captions"])
 
@@ -67,8 +72,9 @@ def test_listing_draws_nothing_and_ignores_the_hash_seed(hash_seed, request):
     script = """
 import sys
 from pbench_fixtures.core.digests import digest
-from pbench_fixtures.suites.synthetic import captions, extraction, grounding, pages, qa, series
-for module in qa, captions, pages, extraction, grounding:
+from pbench_fixtures.suites.synthetic import captions, detection, extraction, grounding
+from pbench_fixtures.suites.synthetic import pages, qa, series
+for module in qa, captions, pages, extraction, grounding, detection:
     name = "synthetic-" + module.__name__.rpartition(".")[2]
     print(digest([(i.id, i.fingerprint) for i in series.generate(name, module.FORMS, 0, 90)]))
 assert "PIL" not in sys.modules
