@@ -58,6 +58,54 @@ class RowSummary:
 
 
 @dataclass(frozen=True)
+class BoxCounts:
+    """Boxes by what became of them. Under --pb-repeats, these are means."""
+
+    found: float
+    missed: float
+    false: float
+
+    @property
+    def objects(self) -> float:
+        return self.found + self.missed
+
+    @property
+    def precision(self) -> float | None:
+        return self.found / (self.found + self.false) if self.found or self.false else None
+
+    @property
+    def recall(self) -> float | None:
+        return self.found / self.objects if self.objects else None
+
+
+@dataclass(frozen=True)
+class LabelSummary:
+    """One label of the `detections` metric."""
+
+    name: str
+    now: BoxCounts
+    before: BoxCounts
+    after: BoxCounts
+    """Like `before`, it counts only the items that were compared with the baseline."""
+
+    @property
+    def new_mistakes(self) -> float:
+        return round(
+            self.after.missed + self.after.false - self.before.missed - self.before.false, 6
+        )
+
+    @property
+    def precision_change(self) -> float | None:
+        before, after = self.before.precision, self.after.precision
+        return None if before is None or after is None else after - before
+
+    @property
+    def recall_change(self) -> float | None:
+        before, after = self.before.recall, self.after.recall
+        return None if before is None or after is None else after - before
+
+
+@dataclass(frozen=True)
 class Standing:
     """Where a run falls among published results."""
 
@@ -102,6 +150,8 @@ class SuiteComparison:
     """Those of the `json` metric, with the largest drop first."""
     drift: SuiteDrift | None = None
     """Under the gate `same`, if any request could be compared."""
+    labels: tuple[LabelSummary, ...] = ()
+    """Those of the `detections` metric, with the most new mistakes first."""
 
     @property
     def compared(self) -> int:

@@ -89,6 +89,11 @@ class Rubric:
             return f'{"argument" if self.metric == "tool_call" else "field"} "{self.field}"'
         if self.metric == "tool_call":
             return f"calls {', '.join(json.loads(self.values[1])) or 'no tool'}"
+        if self.metric == "detections":
+            labels = sorted({each["label"] for each in json.loads(self.values[1])})
+            return (
+                f"detections of {', '.join(labels) or 'any label'}" if labels else "no detections"
+            )
         if self.metric:
             return "is a JSON object" if self.metric == "json" else " ".join(self.values[:2])
         if self.kind == "scorer":

@@ -14,6 +14,7 @@ from pbench_fixtures.gate import decisions, rows
 from pbench_fixtures.gate.changes import changes
 from pbench_fixtures.gate.drift.suite import DriftTest
 from pbench_fixtures.gate.fields import field_rows
+from pbench_fixtures.gate.labels import label_rows
 from pbench_fixtures.gate.pairing import Hypothesis, Pairing, pair_suite
 
 
@@ -89,6 +90,7 @@ def _suite(
         official=figures(suite) if figures else (),
         standing=standing(suite) if standing else None,
         fields=field_rows(suite.results, () if run.shard else pairing.pairs),
+        labels=label_rows(suite.results, () if run.shard else pairing.pairs),
     )
 
 

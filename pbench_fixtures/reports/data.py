@@ -8,7 +8,13 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from pbench_fixtures.core.comparison import Comparison, Gate, RowSummary, SuiteComparison
+from pbench_fixtures.core.comparison import (
+    Comparison,
+    Gate,
+    LabelSummary,
+    RowSummary,
+    SuiteComparison,
+)
 from pbench_fixtures.core.drift import RowDrift, SuiteDrift
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import printable
@@ -83,6 +89,7 @@ def _suite(suite: SuiteComparison) -> dict[str, Any]:
             field: {row.name: _row(row) for row in rows} for field, rows in suite.slices.items()
         },
         "fields": {row.name: _row(row) for row in suite.fields},
+        "labels": {row.name: _label(row) for row in suite.labels},
         "drift": suite.drift and _drift(suite.drift),
         "planned": suite.run.planned,
         "compared": suite.compared,
@@ -98,6 +105,15 @@ def _suite(suite: SuiteComparison) -> dict[str, Any]:
         "official": {figure.key: asdict(figure) for figure in suite.official},
         "leaderboard": suite.standing and asdict(suite.standing),
         "notes": list(suite_notes(suite)),
+    }
+
+
+def _label(row: LabelSummary) -> dict[str, Any]:
+    return asdict(row.now) | {
+        "precision": row.now.precision,
+        "recall": row.now.recall,
+        "precision_change": row.precision_change,
+        "recall_change": row.recall_change,
     }
 
 

@@ -9,6 +9,7 @@ from pbench_fixtures.core.findings import Drifted
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import drift, phrases
 from pbench_fixtures.reports.headline import leading
+from pbench_fixtures.reports.labels import fallen_labels
 from pbench_fixtures.reports.messages import gate_message
 
 _MOST_GATES = 6
@@ -35,7 +36,7 @@ def findings(comparison: Comparison) -> Iterator[str]:
         yield f"{count(others, 'more gate')} failed."
     if not is_changed:
         yield from changes
-    yield from filter(None, map(fallen_fields, comparison.suites))
+    yield from fallen_parts(comparison)
     met = (gate for gate in comparison.gates if gate.passed and gate.measured is not None)
     yield from (gate_message(run, gate).summary for gate in met)
     yield from unproven_drops(comparison)
@@ -84,16 +85,23 @@ def quiet_rows(comparison: Comparison) -> str:
     )
 
 
-def fallen_fields(suite: SuiteComparison) -> str:
-    """Only beside a regression: in a run that passes, some field always falls by chance."""
+def fallen_parts(comparison: Comparison) -> Iterator[str]:
+    """The JSON fields and the labels that fell in each suite with a regression."""
+    for suite in comparison.suites:
+        slices = (row for rows in suite.slices.values() for row in rows)
+        # In a suite that passes, some part always falls by chance.
+        if any(row.regressed for row in (suite.overall, *suite.categories, *slices)):
+            yield from filter(None, (_fallen_fields(suite), fallen_labels(suite)))
+
+
+def _fallen_fields(suite: SuiteComparison) -> str:
     fell = [
         f"{one_line(row.name, 40)} by {phrases.points(-change.delta)} points "
         f"({len(change.lost):,} lost, {len(change.gained):,} gained)"
         for row in suite.fields
         if (change := row.change) and change.delta < 0
     ]
-    slices = (row for rows in suite.slices.values() for row in rows)
-    if not fell or not any(row.regressed for row in (suite.overall, *suite.categories, *slices)):
+    if not fell:
         return ""
     more = f" and {len(fell[_MOST_FIELDS:]):,} more" if fell[_MOST_FIELDS:] else ""
     return (

@@ -20,6 +20,7 @@ from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import drift, phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
 from pbench_fixtures.reports.headline import headline
+from pbench_fixtures.reports.labels import by_label
 from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
@@ -151,6 +152,8 @@ def _facts(suite: SuiteComparison) -> Iterator[str]:
         yield phrases.compared(suite)
     if suite.overall.figures:
         yield f"Rubrics: {', '.join(map(phrases.figure, suite.overall.figures))}."
+    if suite.labels:
+        yield by_label(suite)
     if suite.official:
         yield f"Official: {', '.join(map(phrases.figure, suite.official))}."
     if suite.standing:

@@ -5,10 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
-from pbench_fixtures.core.comparison import Comparison, RowSummary, RunVerdict, SuiteComparison
+from pbench_fixtures.core.comparison import (
+    Comparison,
+    LabelSummary,
+    RowSummary,
+    RunVerdict,
+    SuiteComparison,
+)
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import count, one_line, printable
-from pbench_fixtures.reports import drift, phrases
+from pbench_fixtures.reports import drift, labels, phrases
 from pbench_fixtures.reports.findings import findings, quiet_rows
 from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.notes import run_notes, suite_notes
@@ -26,6 +32,7 @@ _COLOURS: dict[RunVerdict, Style] = {
 }
 _MOST_DIFFERENCES = 4
 _MOST_MOVED = 3
+_MOST_LABELS = 10
 
 
 def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
@@ -113,6 +120,8 @@ def _suite(run: Run, suite: SuiteComparison) -> Iterator[Line]:
             yield f"By {one_line(field, 40)}: {', '.join(map(_slice, values))}", ""
     if suite.fields:
         yield one_line(f"By field: {', '.join(map(_slice, suite.fields))}", 600), ""
+    if suite.labels:
+        yield from ((line, "") for line in _labels(suite.labels))
     if suite.has_baseline:
         yield phrases.compared(suite), "yellow" if suite.new or suite.changed else ""
     yield from _facts(suite)
@@ -120,8 +129,8 @@ def _suite(run: Run, suite: SuiteComparison) -> Iterator[Line]:
 
 
 def _facts(suite: SuiteComparison) -> Iterator[Line]:
-    if labels := phrases.labels(suite):
-        yield one_line(labels, 300), ""
+    if tags := phrases.labels(suite):
+        yield one_line(tags, 300), ""
     if suite.official:
         yield f"Official: {', '.join(map(phrases.figure, suite.official))}", ""
     if suite.standing:
@@ -149,6 +158,12 @@ def _figures(rows: Sequence[RowSummary]) -> list[str]:
         values = {shown.key: phrases.points(shown.value) for shown in row.figures}
         cells.append([one_line(row.name, 40), *(values.get(key, "") for key in labels)])
     return table(cells)
+
+
+def _labels(rows: Sequence[LabelSummary]) -> Iterator[str]:
+    yield from table([list(labels.HEADINGS), *map(labels.cells, rows[:_MOST_LABELS])])
+    if rest := rows[_MOST_LABELS:]:
+        yield f"And {len(rest):,} more in report.html."
 
 
 def _slice(row: RowSummary) -> str:

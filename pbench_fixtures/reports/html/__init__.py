@@ -16,7 +16,7 @@ from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteCompari
 from pbench_fixtures.core.results import PERTURBATION, Run
 from pbench_fixtures.core.text import count, one_line, printable
 from pbench_fixtures.core.version import __version__
-from pbench_fixtures.reports import drift, findings, phrases
+from pbench_fixtures.reports import drift, findings, labels, phrases
 from pbench_fixtures.reports.headline import grounds, headline
 from pbench_fixtures.reports.html import groups
 from pbench_fixtures.reports.html.gates import listed_gates
@@ -28,7 +28,15 @@ from pbench_fixtures.reports.outcomes import Entry
 _DATA_BYTES = 24_000_000
 """For the pictures and the items together."""
 _STYLES = ("report.css", "clicks.css", "calls.css", "conversations.css", "movement.css")
-_SCRIPTS = ("clicks.js", "card.js", "replies.js", "conversations.js", "movement.js", "report.js")
+_SCRIPTS = (
+    "clicks.js",
+    "detections.js",
+    "card.js",
+    "replies.js",
+    "conversations.js",
+    "movement.js",
+    "report.js",
+)
 _SPANS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)
 
 
@@ -59,7 +67,7 @@ def report_html(
             notes=list(run_notes(comparison)),
             gates=list(listed_gates(comparison)),
             unproven=list(findings.unproven_drops(comparison)),
-            fallen_fields=[*filter(None, map(findings.fallen_fields, comparison.suites))],
+            fallen_parts=list(findings.fallen_parts(comparison)),
             # The headline has the first.
             changes=changes[1:] if comparison.verdict == "changed" else changes,
             quiet=findings.quiet_rows(comparison),
@@ -91,7 +99,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        phrases=phrases, count=count, one_line=one_line, span=_span, groups=groups
+        phrases=phrases, count=count, one_line=one_line, span=_span, groups=groups, labels=labels
     )
     environment.globals.update(PERTURBATION=PERTURBATION, suite_notes=suite_notes)
     environment.globals.update(drift=drift, drift_rows=drift_rows, with_scores=_with_scores)

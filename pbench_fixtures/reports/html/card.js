@@ -40,7 +40,7 @@ function mark(passed) {
   return element("span", `mark ${passed ? "pass" : "fail"}`, passed ? "pass" : "fail");
 }
 
-function picture(place, index, clicks) {
+function picture(place, index, { clicks, boxes }) {
   if (!pictures[place]) return null;
   const image = new Image();
   image.alt = `Picture ${index + 1} of this item`;
@@ -50,18 +50,18 @@ function picture(place, index, clicks) {
   // A video is a strip of frames, which needs the item's whole width.
   image.onload = () => button.classList.toggle("strip", image.naturalWidth > 512);
   const address = `data:image/jpeg;base64,${pictures[place]}`;
-  image.src = clicks ? withClicks(address, clicks) : address;
+  image.src = boxes ? withBoxes(address, boxes) : clicks ? withClicks(address, clicks) : address;
   button.dataset.picture = index + 1;
   return button;
 }
 
-// The item's pictures with these indices. Clicks are on its last one.
-function media({ pictures: places = [], clicks }, indices) {
+// The item's pictures with these indices. Clicks and boxes are on its last one.
+function media({ pictures: places = [], clicks, boxes }, indices) {
   const last = places.length - 1;
-  const shown = indices.map((index) => picture(places[index], index, index === last && clicks)).filter(Boolean);
+  const shown = indices.map((index) => picture(places[index], index, index === last ? { clicks, boxes } : {})).filter(Boolean);
   const absent = indices.length - shown.length;
   const caption = `${absent === 1 ? "Picture" : `${absent} pictures`} not embedded`;
-  const legend = clicks && indices.includes(last) && clickLegend(clicks);
+  const legend = indices.includes(last) && (boxes ? boxLegend(boxes) : clicks && clickLegend(clicks));
   return element("div", "media", shown, absent && element("small", "", caption), legend);
 }
 

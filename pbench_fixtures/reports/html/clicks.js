@@ -29,13 +29,16 @@ function svgAddress(width, height, content) {
 }
 
 // One image that holds the picture and its marks, so that they stay together when it is enlarged.
-function withClicks(address, { size, marks }) {
+function withMarks(address, size, shapes) {
   const scale = CLICK_SIDE / Math.max(...size);
   const [width, height] = size.map((side) => side * scale);
   const inside = (value, index) => Math.max(0, Math.min(value, size[index % 2])) * scale;
-  const shapes = marks.filter(([, at]) => at).map(([who, at]) => clickShape(who, at.map(inside)));
   const image = `<image href="${address}" width="${width}" height="${height}" preserveAspectRatio="none"/>`;
-  return svgAddress(width, height, image + shapes.join(""));
+  return svgAddress(width, height, image + shapes(inside, width, height).join(""));
+}
+
+function withClicks(address, { size, marks }) {
+  return withMarks(address, size, (inside) => marks.filter(([, at]) => at).map(([who, at]) => clickShape(who, at.map(inside))));
 }
 
 function clickLegend({ size, marks }) {

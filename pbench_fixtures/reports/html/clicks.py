@@ -8,7 +8,7 @@ from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Result
 from pbench_fixtures.core.tool_calls import ReplyText
 from pbench_fixtures.scoring.metrics.boxes import boxes_of, centre, place_in
-from pbench_fixtures.scoring.metrics.coordinates import Place
+from pbench_fixtures.scoring.metrics.places import Place
 from pbench_fixtures.scoring.reasoning import without_reasoning
 
 

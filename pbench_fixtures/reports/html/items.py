@@ -20,6 +20,7 @@ from pbench_fixtures.reports.html.detail import (
     passage,
     script_json,
 )
+from pbench_fixtures.reports.html.detections import drawn_boxes
 from pbench_fixtures.reports.html.groups import Groups, clean_of
 from pbench_fixtures.reports.html.movement import shown_drift
 from pbench_fixtures.reports.html.replies import (
@@ -114,6 +115,7 @@ def _item(entry: Entry, detail: Detail) -> dict[str, Any]:
         "error": passage(result.error or "", detail.reply),
         "checks": [_check(*found, entry, detail) for found in checks],
         "clicks": clicks(result, before),
+        "boxes": drawn_boxes(result, before, 5 * detail.checks),
         "checksLeftOut": left_out,
         "measures": _measures(result.measures, detail),
         "slices": [
