@@ -110,6 +110,7 @@ def test_a_call_counts_and_its_prose_does_not():
         "[]",
         "```json\n[]\n```",
         "There are no cats in the image.\n```json\n[\n]\n```",
+        "There is a boat. The list is empty: []",
         '{"objects": []}',
         '{"cat": [], "dog": []}',
         '[{"label": "cat", "bbox_2d": []}]',

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import zip_longest
 
 _LONGEST = 2000
 _CLAUSES = re.compile(
@@ -21,14 +22,17 @@ _DENIES = re.compile(
     r"|\b(?:is|are) (?:absent|missing|nowhere)\b"
     r"|\A(?:but )?(?:no|none of|nothing) .*\b(?:found|detected|present|visible|exists?|appears?"
     r"|shown|seen|match(?:es|ing)?|here|in (?:the|this))\b"
-    r"|\A(?:but )?no (?:such \w+|objects?|detections?|match(?:es)?|targets?|elements?)\Z"
+    r"|\A(?:but )?no (?:such \w+|(?:\S+ ){0,3}(?:object|detection|match|matche|target|element"
+    r"|button|icon|link|field|tab|menu|option)s?)\Z"
     r"|\A(?:none|nothing|absent|infeasible|(?:none|nothing) (?:found|detected))\Z"
     r"|不存在|(?:没有?|未能?|无法)(?:找到|发现|检测到|看到)|找不到|[中上里]没有"
 )
 # These deny something other than the target.
 _IDIOM = re.compile(
     r"\b(?:no|any|an?) (?:\w+ )?(?:doubt|need|problems?|issues?|way|reason|question|idea|clue"
-    r"|other|more|further|else|difficulty|trouble|ambiguity)\b|\bnothing (?:else|wrong)\b"
+    r"|other|more|further|else|difficulty|trouble|ambiguity|answer|response|missing)\b"
+    r"|\bnothing (?:else|wrong)\b|\bno(?:thing|ne)?\b.*\b(?:missing|absent)\b|(?:see|find)\Z"
+    r"|\b(?:on|in) images\b|\b(?:coordinates|service)\b.*\bavailable"
 )
 _PICTURE = r"(?:images?|pictures?|photos?|screenshots?|attachments?|input)"
 _CANNOT_LOOK = re.compile(
@@ -50,43 +54,59 @@ _IN_DOUBT = re.compile(
 _LOCATES = re.compile(
     r"(?:\b(?:is|are|sits?|appears?|be)|'s)(?: \w+ly| right| just| still)? (?:located|found|present"
     r"|visible|there|here|at|in|on|near|next|beside|below|above|under|behind|inside|to the)\b"
-    r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b"
+    r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b|\Abut (?:in|on|at)\b"
     r"|位于|在.{0,12}[角侧边方部]"
 )
 _CLICKS = re.compile(rf"(?!.*(?:{_NOT}|\bno\b|\bnothing\b)).*\b(?:click|tap)\b")
 _OTHER_ACT = r"(?:scroll|swipe|drag|type|press|hotkey|key)\w*"
 _ACTS = re.compile(rf"\b{_OTHER_ACT}\(|\baction(?:_type)?\W+{_OTHER_ACT}")
-_SEES = re.compile(r"\bthere(?:'s| is| are)\b|\b(?:see|found|detected) \w")
+_SEES = re.compile(
+    r"\bthere(?:'s| is| are)\b|\b(?:see|found|detected) \w|\b(?:exists|looks like)\b"
+    # "The button is blue", but not "The screenshot is of a form".
+    r"|\A(?:but |and )?(?:the|it)\b(?!.*(?:image|picture|screen|page|task|answer)).*(?: is|'s) "
+)
+_CONTRAST = re.compile(r"(?:but|however|although|though)\b")
 _ONLY = re.compile(r"\b(?:only|just)\b")
 _NO_PLACE = re.compile(
     r"""\b(?:found|present|exists?|visible)["']?\s*[:=]\s*false\b"""
     r"""|(?:box|point|coordinates?|position|location|\bx)(?:_2d)?["']?\s*[:=]\s*(?:null|none|\[\])"""
-    r"|\A(?:```\w*)?\s*\[\s*\]\s*(?:```)?\Z"
+    r"|\A(?:```\w*)?\s*(?:\[\s*\]|null)\s*(?:```)?\Z"
 )
 _UNFINISHED = re.compile(r"(?:\b(?:no|an?|the|any|but|and|or|at|in|on|of|is|however)|[,:(\[{])\Z")
 
 
 def says_absent(reply: str, *, of_anything: bool = False) -> bool:
-    """With `of_anything`, it must not say that it sees something else, which may be a find."""
+    """With `of_anything`, whatever else it sees may be a find, and so counts against it."""
     if len(reply) > _LONGEST:
         return False
     text = _plain(reply)
-    if is_unfinished(text) or _UNFINISHED.search(text) or casts_doubt(text, of_anything):
+    if is_unfinished(text) or _UNFINISHED.search(text) or _casts_doubt(text, of_anything):
         return False
     return bool(_NO_PLACE.search(text)) or any(map(_denies, _clauses(text)))
 
 
-def casts_doubt(prose: str, of_anything: bool = False) -> bool:
+def could_not_look(prose: str) -> bool:
+    """Whether it starts with a refusal, an error, or a complaint about the picture."""
+    return bool(_CANNOT_LOOK.search(_plain(prose[:_LONGEST])))
+
+
+def _casts_doubt(text: str, of_anything: bool) -> bool:
     """Whether it could not look, is not sure, or says after all that something is there."""
-    text = _plain(prose)
-    if len(text) > _LONGEST or _CANNOT_LOOK.search(text) or _IN_DOUBT.search(text):
+    if could_not_look(text) or _IN_DOUBT.search(text):
         return True
     if _ACTS.search(text) or re.search(r"\b(?:except|apart from|other than|besides)\b", text):
         return True
-    claims = [each for each in _clauses(text) if not (_ONLY.search(each) or _denies(each))]
-    if not _NO_PLACE.search(text) and any(map(_CLICKS.match, claims)):
-        return True
-    return any(_LOCATES.search(each) or (of_anything and _SEES.search(each)) for each in claims)
+    clauses = list(filter(None, _clauses(text)))
+    for clause, following in zip_longest(clauses, clauses[1:], fillvalue=""):
+        if _ONLY.search(clause) or _denies(clause):
+            continue
+        # As in "I see a toolbar, but there is no Print button".
+        sets_the_scene = not of_anything and _CONTRAST.match(following) and "exists" not in clause
+        if _LOCATES.search(clause) or (_SEES.search(clause) and not sets_the_scene):
+            return True
+        if _CLICKS.match(clause) and not _NO_PLACE.search(text):
+            return True
+    return False
 
 
 def is_unfinished(text: str) -> bool:

@@ -17,8 +17,10 @@ _HEADING = re.compile(
     rf"|^#{{1,4}} ({_NAME}) *$|<({_NAME})>|(?<= )(?-i:(Action|Answer)):",
     re.IGNORECASE | re.MULTILINE,
 )
-# Where no heading follows a thought, the answer starts with a paragraph, a call or a place.
-_END_OF_THOUGHT = re.compile(r"</\w+>|(?<=\S)[ \t]*\n(?=\n|```|[(\[{<]|[\w.]+\()")
+# Where no heading follows a thought, the answer starts on another line or with a field.
+_END_OF_THOUGHT = re.compile(
+    r"</\w+>|(?<=\S)[ \t]*\n|(?<=\. )(?=(?:Coordinates?|Point|Position|Location|Click):)"
+)
 _CLICKS_THERE = re.compile(r"\W*(?:left.)?(?:click|tap)[a-z .*]*\s*", re.IGNORECASE)
 _QUOTED_WORDS = re.compile(
     r"""\b(?:\w{0,20}(?:thought|think|reason|explan|descri|intent|comment|observ)\w{0,20}"""
@@ -39,7 +41,7 @@ def action_in(reply: str) -> str:
             answer = text.partition("</answer>")[0]
         elif re.fullmatch(_ACTION, name, re.IGNORECASE):
             actions.append(text)
-        else:
+        elif not re.search(r"\d\W+\d", rest):  # A thought that follows a place only explains it.
             rest += "\n" + "".join(_END_OF_THOUGHT.split(text, maxsplit=1)[1:])
     action = "\n".join(actions)
     # An answer in words, such as "Done", leaves the place to the action.

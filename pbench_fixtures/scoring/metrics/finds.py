@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pbench_fixtures.core.requests import Coordinates
 from pbench_fixtures.core.tool_calls import calls_of
-from pbench_fixtures.scoring.metrics.absence import casts_doubt, is_unfinished, says_absent
+from pbench_fixtures.scoring.metrics.absence import could_not_look, is_unfinished, says_absent
 from pbench_fixtures.scoring.metrics.coordinates import (
     find_place,
     in_image,
@@ -101,7 +101,7 @@ def _in_text(reply: str, coordinates: Coordinates | None) -> list[Find | None]:
     if written := _limited(_in_lines(prose, coordinates)):
         return written
     if listed or _EMPTY_LIST.search(prose):
-        is_nothing = not casts_doubt(prose, of_anything=True)
+        is_nothing = not could_not_look(prose)
     else:
         is_nothing = not values and says_absent(prose, of_anything=True)
     return [None] if is_nothing and not find_place(prose, coordinates) else []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 Place = tuple[float, ...]
@@ -18,13 +19,14 @@ _SIGNS = _FULL_WIDTH | str.maketrans("\u3010\u3011\u3001\u2212\u2248", "[],-=")
 _MARKUP = re.compile(r"\\(?:left|right|text|mathbf|[,;! ]|(?=[\"'()\[\]]))|[*`$]")
 
 _VALUE = rf"""["']?{NUMBER}(?:\s?px|%)?["']?"""
-_PAIR = rf"{_VALUE}(?:\s*,\s*|[ \t]+){_VALUE}"
+_PAIR = rf"{_VALUE}(?:\s*[,;]\s*|[ \t]+){_VALUE}"
 _NUMBERS = rf"{_PAIR}(?:(?:\s*[)\]]\s*,?\s*[(\[]\s*|\s*,\s*|\s+){_PAIR})?"
 _LISTED = re.compile(
     rf"(?:[(\[{{>:=]\s*|^ ?)({_NUMBERS})(?=\s*[)\]<}}]|\s*,\s*\w+=|\.? *$)"
     r"|\b(?:at|click|tap|cent(?:er|re) is"
     r"|(?:coordinate|point|position|location|box)s?(?: is| are)?):? "
-    rf"({NUMBER}, ?{NUMBER}(?:, ?{NUMBER}, ?{NUMBER})?)(?!\w|[.,] ?\d)",
+    rf"({NUMBER}, ?{NUMBER}(?:, ?{NUMBER}, ?{NUMBER})?)(?!\w|[.,] ?\d)"
+    rf"|\b(?:click|tap) ({NUMBER} {NUMBER}) *$",
     re.IGNORECASE | re.MULTILINE,
 )
 _NAMED_VALUE = re.compile(
@@ -63,15 +65,25 @@ _DENIED = re.compile(
     rf"(?:\bnot|n't|\bnever|\bavoid|\binstead of|\brather than)(?: to| be)?(?: {_ACT}\w*| located)?"
     rf"(?: at| on)?(?: the)?(?: {_NOUN}s?)?[ (\[]*\Z|\bthere(?: is|'s) no(?:thing)?\b[\w ]* at\W*\Z"
 )
+_EARLIER = re.compile(
+    rf"\b(?:last|previous|earlier|prior|failed)[ _](?:{_ACT}|attempt|action|try|{_NOUN})s?"
+    r"(?: was| at| on)*\W*\Z"
+)
 _ASIDE = re.compile(
-    rf"(?:\b(?:last|previous|earlier|prior|failed)[ _](?:{_ACT}|attempt|action|try|{_NOUN})s?"
-    r"|\b(?:clicked|tapped|tried|origin|e\.g|for example|such as)|size|resolution|dimensions"
+    r"(?:\b(?:clicked|tapped|tried|origin|e\.g|for example|such as)|size|resolution|dimensions"
+    rf"|\b(?:could|might|if i|if you|was|considered|thought of)(?: also)? {_ACT}\w*"
     r"|(?:cursor|mouse)(?: is)? (?:currently|now))(?: was| is| are| of| at| on)*\W*\Z"
     r"|(?:\A|\n) *# [^\n]*\Z"
 )
-_ASIDE_AFTER = re.compile(r"\W{0,4}(?:missed|failed|did not|didn't|(?:was|is) (?:wrong|incorrect))")
+# These two match the start of the words after a place.
+_FAILED = re.compile(
+    r"[)\], ]{0,4}(?:(?:which|but it|but that) )?"
+    r"(?:missed|failed|did not|didn't|did nothing|before and|(?:was|is) (?:wrong|incorrect))"
+)
+_SUPPOSED = re.compile(r"[)\] ]{0,4}would\b")
 _CORRECTION = re.compile(
-    r"\b(?:actually|wait|correction|on second thought|i mean|no)[,:]|\bbut actually\b|\binstead,"
+    r"\b(?:actually|wait|correction|on second thought|i mean|no)[,:]"
+    r"|\bbut actually\b|\binstead(?! of)"
 )
 
 
@@ -95,11 +107,12 @@ _SIGNS_OF_ROLES = {
     ),
     _Role.FIELD: re.compile(
         rf"""(?:{_NOUN}|坐标)\w*["']? ?[:=]\W*\Z|<\|?\w*{_NOUN}[\w|]*\W*\Z|\w\(\W*\Z|\{{\W*\Z"""
-        r"|\b(?:cent(?:er|re)|middle|midpoint)(?: point| of [\w ]{1,30}?)?"
+        r"|\b(?:cent(?:er|re)|middle|midpoint)(?: point)?"
         r"(?: is| would be| at| about| approximately)*\W*\Z"
     ),
     _Role.STATED: re.compile(
-        rf"(?:{_NOUN}s?(?: is| are)?|\b(?:is|located|found) at)(?: about| approximately)?\W*\Z"
+        rf"(?:{_NOUN}s?(?: is| are)?|\b(?:is|located|found) at"
+        r"|(?:cent(?:er|re)|middle) of [\w ]{1,40} is)(?: about| approximately)?\W*\Z"
     ),
 }
 
@@ -117,11 +130,7 @@ def written_place(text: str, *, box: bool = False, y_first: bool = False) -> Pla
     found = sorted(_all_in(text, box, y_first))
     del found[_MOST_AT_EACH_END:-_MOST_AT_EACH_END]  # A model in a loop writes thousands.
     found = _with_corners_joined(text, [_as_meant(text, each) for each in found], box)
-    found = [
-        each
-        for each in found
-        if (len(each.place) == 4 or not box) and not _DENIED.search(_before(text, each))
-    ]
+    found = [each for each in _not_ruled_out(text, found) if len(each.place) == 4 or not box]
     if not found:
         return None
     corrections = [each.end() for each in _CORRECTION.finditer(text, 0, found[-1].start)]
@@ -206,11 +215,27 @@ def _with_corners_joined(text: str, found: list[_Written], box: bool) -> list[_W
     return joined
 
 
+def _not_ruled_out(text: str, found: list[_Written]) -> Iterator[_Written]:
+    """Without those that are denied, that failed, or that are one of several guesses."""
+    guesses = {
+        each
+        for first, second in pairwise(found)
+        if text[first.end : second.start].strip("()[], ") == "or"
+        for each in (first, second)
+    }
+    for each in found:
+        before, after = _before(text, each), text[each.end : each.end + _REACH]
+        is_condition = each.place[0] == -1 and re.match(r"\W*if\b", after)
+        is_past = _EARLIER.search(before) or _FAILED.match(after)
+        if not (each in guesses or is_condition or is_past or _DENIED.search(before)):
+            yield each
+
+
 def _role(text: str, written: _Written) -> _Role:
     before = _before(text, written)
     if written.place == (0, 0) and not _SIGNS_OF_ROLES[_Role.CALLED].search(before):
         return _Role.ASIDE  # The origin.
-    if _ASIDE.search(before) or _ASIDE_AFTER.match(text, written.end):
+    if _ASIDE.search(before) or _SUPPOSED.match(text, written.end):
         return _Role.ASIDE
     ends_the_text = len(text) - written.end < 6 and not text[written.end :].strip(")]. ")
     if ends_the_text and re.search(r"[\w.:)]\s*\n[ (\[]*\Z", before):
