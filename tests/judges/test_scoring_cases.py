@@ -2,13 +2,12 @@ import json
 
 from pbench_fixtures import verify
 
-KINDS = ("answer markers", "formulas", "a stated answer beside other words", "spacing")
 OPTIONS = ("question", "choices", "coordinates", "image_size")
 
 
 def test_every_scoring_case_gets_its_score(real_data):
     lines = (real_data / "replies" / "scoring-cases.jsonl").read_bytes().splitlines()
-    cases = [case for case in map(json.loads, lines) if case["kind"] in KINDS]
+    cases = list(map(json.loads, lines))
     scores = {}
     for case in cases:
         options = {name: case[name] for name in OPTIONS if name in case}

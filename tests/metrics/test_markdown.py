@@ -49,6 +49,14 @@ def score(reply, answer=PAGE):
         PAGE.replace("daily\n", "daily\n\n").replace("May, ", "May,\n"),
         PAGE.replace("Tea", "**Tea**").replace("$", "\\$"),
         f"```markdown\n{PAGE}\n```",
+        f"~~~text\n{PAGE}\n~~~",
+        f"Here is the page:\n```\n{PAGE}\n```",
+        f"{TOP}```html\n{html()}\n```",
+        f"```markdown\n{TOP}```\n```markdown\n{pipes()}\n```",
+        f"---\nlanguage: en\n---\n<|ref|>title<|/ref|><|det|>[[1, 2, 3, 4]]<|/det|>\n{PAGE}",
+        PAGE.replace("|---|", "|", 1),
+        PAGE.replace("- ", "\u2022 "),
+        TOP + html().replace("Tea", "**Tea**").replace("200", "$200$"),
         f"Here is the page:\n\n```md\n{PAGE}\n```\nAnything else?",
         "<!DOCTYPE html><html><head><title>x</title><style>p {}</style></head><body>\n\n"
         "    <h1>Oak Deli</h1><p>Prices from 1&nbsp;May, which include the tax.</p>"
@@ -57,6 +65,44 @@ def score(reply, answer=PAGE):
 )
 def test_markup_that_renders_alike_scores_alike(reply):
     assert (score(reply), score(PAGE, reply)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (f"Chapter 1 {'.' * 60} 9", "Chapter 1 . . . . 9"),
+        (r"So \(x^2\) and \[y = 1\]", "So $x^2$ and $$y = 1$$"),
+        ("\u2611 Paid\n\u2610 Sent", "- [x] Paid\n- [ ] Sent"),
+        (f"{html()}\n## Notes\n- a", f"{pipes()}\n\n## Notes\n\n- a"),
+        (f"<html><body>{html()}</body></html>\n\n## Notes", f"{pipes()}\n\n## Notes"),
+        (html([("a", "$x<y$")]), pipes([("a", "$x<y$")])),
+        ("<h1>Title</h1>\n\n    <p>Hello there.</p>", "# Title\nHello there."),
+    ],
+)
+def test_dialects_of_one_page_score_alike(one, other):
+    assert score(one, other) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply"),
+    [
+        (f"# Menu\n\n```html\n{html()}\n```\nThank you.", pipes()),
+        (html([("a", "<LOD")]), html([("a", "<LOQ")])),
+        ("Run git clone <repository>", "Run git clone <branch>"),
+        ("So $a<b and it converges c>d$", "So $a<b and it diverges c>d$"),
+        (f"Use the <title> tag.\n\n{PAGE}", "Use the <title> tag."),
+        ("1984. A good year", "2019. A good year"),
+        ("It is 234", "It is 2*3*4"),
+        ("~~20.00~~ 15.00", "20.00 ~~15.00~~"),
+        ('Paid <input type="checkbox" checked>', 'Paid <input type="checkbox">'),
+        ("Text\n\n[^1]: Ibid.", "Text\n\n[^1]: Idem."),
+        ("|a|b|\n|-|-|\n|Tea|1|2.50|", "|a|b|\n|-|-|\n|Tea|1|9.99|"),
+        (PAGE, PAGE + "\n\n\ud83d"),
+    ],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_no_text_is_lost_as_markup(answer, reply):
+    assert 0 < score(reply, answer) < 1
 
 
 def test_wrong_prices_cost_far_more_than_their_characters():

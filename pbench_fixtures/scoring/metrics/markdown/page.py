@@ -8,17 +8,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cmarkgfm
-from cmarkgfm.cmark import Options
 from lxml import etree
+
+from pbench_fixtures.scoring.metrics.markdown.dialects import RESTORED, as_html
 
 MOST_CELLS = 200_000
 
-_FENCED_PAGE = re.compile(
-    r"^(`{3,})[ \t]*(markdown|md|html|)[ \t]*\n", re.IGNORECASE | re.MULTILINE
-)
-_WHOLE_HTML = re.compile(r"\s*<(?:!doctype|html|body)\b", re.IGNORECASE)
-_BEFORE_A_TAG = re.compile(r"(?<=>)\s+(?=</?(?:t[rdh]|thead|tbody|tfoot|table|li|[uo]l|div)\b)")
+_LEADER = re.compile(r"(?:[._] ?){3,}")
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_NUMBER_AS_A_FORMULA = re.compile(r"\$([-+]?[\d.,]+)\$")
+_BOXES = {0x2610: "[ ]", 0x2611: "[x]", 0x2612: "[x]"}
 _SUPERSCRIPTS = re.compile("[\u00b2\u00b3\u00b9\u2070\u2074-\u207b]+")
 _SUBSCRIPTS = re.compile("[\u2080-\u208b]+")
 _FRACTION = re.compile("[\u00bc-\u00be\u2150-\u215e]")
@@ -28,7 +27,7 @@ _TYPOGRAPHY = str.maketrans(
 _KINDS = {"p": "paragraph", "pre": "code", **{f"h{n}": f"heading {n}" for n in range(1, 7)}}
 _SEPARATORS = {"div", "section", "article", "blockquote", "caption", "figcaption", "dt", "dd", "hr"}
 _UNSEEN = {"script", "style", "title"}
-_IN_A_LINE = {"br": " ", "sup": "^", "sub": "_"}
+_IN_A_LINE = {"br": " ", "sup": "^", "sub": "_", "del": "~", "s": "~"}
 
 
 class TooLargeError(ValueError):
@@ -57,29 +56,10 @@ class Page:
 
 
 def read_page(text: str) -> Page:
-    text = _unfenced(text.replace("\r\n", "\n"))
-    if not _WHOLE_HTML.match(text):
-        # After a blank line, Markdown would take an indented tag for code.
-        text = cmarkgfm.markdown_to_html_with_extensions(
-            _BEFORE_A_TAG.sub("\n", text), Options.CMARK_OPT_UNSAFE, ["table", "strikethrough"]
-        )
     parser = etree.HTMLParser(target=_Reader(), encoding="utf-8")
-    parser.feed(text.encode() or b" ")
+    parser.feed(as_html(text).encode() or b" ")
     page: Page = parser.close()
     return page
-
-
-def _unfenced(text: str) -> str:
-    """Models put the page in a code fence. One with a name may have a remark around it."""
-    found = _FENCED_PAGE.search(text)
-    if found is None:
-        return text
-    before, rest = text[: found.start()].strip(), text[found.end() :]
-    inside, closed, after = rest.rpartition(f"\n{found[1]}")
-    if not closed:
-        inside, after = rest, ""
-    outside = before + after.strip()
-    return inside if not outside or (found[2] and len(outside) < len(inside)) else text
 
 
 def _plain(pieces: list[str]) -> str:
@@ -88,7 +68,10 @@ def _plain(pieces: list[str]) -> str:
         # Normalising alone would make 102 of ten squared.
         text = _SUBSCRIPTS.sub(r"_\g<0>", _SUPERSCRIPTS.sub(r"^\g<0>", text))
         text = unicodedata.normalize("NFKC", _FRACTION.sub(r" \g<0>", text)).translate(_TYPOGRAPHY)
-    return " ".join(text.split())
+        text = text.translate(RESTORED | _BOXES)
+    # Markdown is not rendered inside an HTML table, and models write it there all the same.
+    text = _NUMBER_AS_A_FORMULA.sub(r"\1", _BOLD.sub(r"\1", " ".join(text.split())))
+    return _LEADER.sub("\u2026 ", text).replace("[X]", "[x]").strip()
 
 
 class _Table:
@@ -146,25 +129,30 @@ class _Reader:
         self._table: _Table | None = None
         self._depth = self._tables = self._cells = 0
         self._is_unseen = False
+        self._first_number = ""
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if tag in _UNSEEN:
             self._is_unseen = True
         elif tag in _IN_A_LINE:
             self._pieces.append(_IN_A_LINE[tag])
+        elif tag == "input" and attributes.get("type") == "checkbox":
+            self._pieces.append("[x] " if "checked" in attributes else "[ ] ")
         elif tag == "table":
             self._depth += 1
             if self._depth == 1:
                 self._end_block()
                 self._table = _Table(MOST_CELLS - self._cells)
-        elif self._table and self._depth == 1 and tag in ("tr", "td", "th"):
+        elif self._table and self._depth == 1 and tag in ("tr", "td", "th", "caption"):
             self._end_block()
             if tag == "tr":
                 self._table.start_row()
-            else:
+            elif tag != "caption":
                 self._table.start_cell(attributes)
         else:
             self._boundary(tag, opens=True)
+            if tag == "ol" and attributes.get("start", "1") != "1":
+                self._first_number = f"{attributes['start']}. "
 
     def end(self, tag: str) -> None:
         if tag in _UNSEEN:
@@ -177,8 +165,11 @@ class _Reader:
             self._boundary(tag, opens=False)
 
     def data(self, data: str) -> None:
-        if not self._is_unseen:
-            self._pieces.append(data)
+        if self._is_unseen:
+            return
+        if self._first_number and data.strip():
+            data, self._first_number = self._first_number + data, ""
+        self._pieces.append(data)
 
     def close(self) -> Page:
         self._end_table()
