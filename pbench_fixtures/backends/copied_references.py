@@ -15,11 +15,14 @@ from pbench_fixtures.core.items import Item
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.tables.cells import quoted
 
-_NEARLY_ALL, _MANY = 0.9, 50
+_MANY = 50
+_FENCED = re.compile(r"```[^\n`]*\n(.*)```", re.DOTALL)
 
 
 def refuse_references(predictions: Predictions, items: Collection[Item]) -> None:
     """A column of references would give every model 100, and so pass every gate."""
+    # No row can be compared with its item until the ids are certain.
+    predictions.refuse_other_ids([item.key for item in items])
     columns = predictions.columns
     if not columns.doubtful:
         return
@@ -28,10 +31,8 @@ def refuse_references(predictions: Predictions, items: Collection[Item]) -> None
         for item in items
         if (text := predictions.text(*item.key)) and (references := _references(item))
     ]
-    # A suite may have corrected a few of the references that it came with.
-    is_copied = sum(copies) >= (_NEARLY_ALL if columns.has_named_rival else 1) * len(copies)
     # A model can be right on all of a small suite, and then no other column has its replies.
-    if not (copies and is_copied and (columns.others or len(copies) >= _MANY)):
+    if not (copies and all(copies) and (columns.others or len(copies) >= _MANY)):
         return
     others = f": {one_line(', '.join(columns.others), 300)}" if columns.others else ""
     if_right = (
@@ -52,16 +53,29 @@ def _references(item: Item) -> set[tuple[str, ...]]:
     options = dict(zip(ascii_uppercase, item.choices, strict=False))
     texts = [*item.answers, " ".join(item.answers)]
     texts += [options[letter] for letter in item.answers if letter in options]
+    answers: list[object] = []
+    whole: dict[str, object] = {}
     for rubric in item.rubrics:
-        if rubric.metric:
+        if rubric.field is not None:  # Each has only its own part of the object.
+            whole |= json.loads(rubric.values[1])
+        elif rubric.metric:
             answer = json_or_text(rubric.values[1])
-            for each in [answer, *(answer if isinstance(answer, list) else ())]:
-                texts.append(
-                    each if isinstance(each, str) else json.dumps(each, ensure_ascii=False)
-                )
+            answers += [answer, *(answer if isinstance(answer, list) else ())]
+    answers.append(whole)
+    if len(whole) == 1:  # A reference that is a list is kept as an object's only field.
+        answers += [each for each in whole.values() if isinstance(each, list)]
+    texts += map(_written, answers)
     return set(filter(None, map(_words, texts)))
+
+
+def _written(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _words(text: str) -> tuple[str, ...]:
     """Sorted, because the fields of an object may come in any order."""
+    if fenced := _FENCED.fullmatch(text.strip()):
+        text = fenced[1]
+    if isinstance(parsed := json_or_text(text), dict | list):
+        text = _written(parsed)  # JSON has several spellings of one letter or number.
     return tuple(sorted(re.findall(r"\w+", text.casefold())))

@@ -17,10 +17,10 @@ from pbench_fixtures.tables.values import Value
 FLAG = "--pb-predictions-column"
 ROW_NUMBER = "row_number"
 
-# Each row gives the first of these that it has. The later replies are PerceptionRubrics' names.
+# A row gives the first id that it has. The later replies are PerceptionRubrics' names.
 _IDS = ("id", "index")
 _REPLIES = ("prediction", "caption", "output", "model_output", "generated_caption")
-# A file without those must have just one of these, because no order would be right for all tools.
+# No order among these would be right for all tools, so a file with several is asked about.
 _OTHER_IDS = (
     *("question_id", "questionid", "qid", "pid", "uid", "sample_id", "item_id", "idx"),
     *("doc_id", "custom_id"),
@@ -59,9 +59,9 @@ class Columns:
     """The other columns that could hold the reply."""
 
     @property
-    def has_named_rival(self) -> bool:
-        """Whether one of the other columns has a usual name for a reply."""
-        return any(name in (*_REPLIES, *_OTHER_REPLIES) for name in self.others)
+    def other_ids(self) -> tuple[str, ...]:
+        """The names under which a row may have its item's id, if its "id" is only a counter."""
+        return (*_OTHER_IDS, "image_id") if self.ids == _IDS else ()
 
 
 def value_at(fields: Mapping[str, Value], name: str) -> Value:
@@ -125,7 +125,7 @@ def find_columns(path: Path, chosen: Mapping[str, str]) -> Columns:
     ids = (chosen["id"],) if "id" in chosen else _ids(path, names)
     others = [name for name in names if name not in ids and _could_be_reply(name)]
     replies = (chosen["reply"],) if "reply" in chosen else _replies(path, survey, others)
-    first = next((name for name in replies if name in names), "")
+    first = next((name for name in replies if name in survey.filled), "")
     if "reply" in chosen:
         is_doubtful = bool(_REFERENCE.fullmatch(first.rpartition(".")[2]))
     else:
@@ -147,13 +147,18 @@ class _Survey:
     def __init__(self, path: Path, known: Collection[str], chosen: Mapping[str, str]) -> None:
         self.examples: dict[str, str] = {}
         """The start of each column's first text."""
+        self.filled: set[str] = set()
+        """The columns that are not null in every row."""
+        self.has_two_in_a_row = False
+        """Whether some row fills two of `_REPLIES`."""
         self.has_batch_line, self.has_only_errors = False, True
         for record in prediction_rows(path, known, Problems(path)):
             fields = record.fields
             self._note(fields, "")
             self.has_batch_line = self.has_batch_line or is_batch_line(fields)
+            self.has_two_in_a_row |= sum(fields.get(name) is not None for name in _REPLIES) > 1
             self.has_only_errors &= bool(fields.get("error"))
-            if not chosen and _IDS[0] in fields and _REPLIES[0] in fields:
+            if not chosen and _IDS[0] in fields and _REPLIES[0] in self.filled:
                 break  # No later row could change the choice.
 
     def _note(self, fields: Mapping[str, Value], prefix: str) -> None:
@@ -161,6 +166,8 @@ class _Survey:
             name = prefix + field_name(key)
             if not self.examples.get(name):
                 self.examples[name] = value[:200] if isinstance(value, str) else ""
+            if value is not None:
+                self.filled.add(name)
             if isinstance(value, dict):
                 self._note(value, f"{name}.")
 
@@ -183,14 +190,18 @@ def _ids(path: Path, names: Mapping[str, str]) -> tuple[str, ...]:
 
 def _replies(path: Path, survey: _Survey, others: Sequence[str]) -> tuple[str, ...]:
     names = survey.examples
-    if not names.keys().isdisjoint(_REPLIES):
-        return _REPLIES
-    found = [name for name in _OTHER_REPLIES if name in names]
+    if _REPLIES[0] in survey.filled:
+        # Another column must not stand in where a prediction is missing: it may be the reference.
+        return _REPLIES[:1] if survey.has_two_in_a_row else _REPLIES
+    found = [name for name in (*_REPLIES, *_OTHER_REPLIES) if name in names]
     if "filtered_resps" in found:  # It is what the harness scored.
         found = ["filtered_resps"]
     # LLaVA's answers. In its files of questions, "text" is the question.
-    if not found and {"text", "prompt", "answer_id"} <= names.keys():
-        found = ["text"]
+    if {"text", "prompt", "answer_id"} <= names.keys():
+        found.append("text")
+    found += [inner for name in found for inner in _replies_inside(name, names)]
+    if found and set(found) <= set(_REPLIES) and not survey.has_two_in_a_row:
+        return _REPLIES
     if len(found) == 1:
         return (found[0],)
     if not found and ("tool_calls" in names or survey.has_only_errors):
@@ -204,6 +215,15 @@ def _replies(path: Path, survey: _Survey, others: Sequence[str]) -> tuple[str, .
         f"{_shown(found or others or names, names)}."
         f"{caution if 'answer' in names and not found else ''}"
     )
+
+
+def _replies_inside(column: str, names: Iterable[str]) -> list[str]:
+    """The fields with a reply, in a column of objects that seem to have the reference too."""
+    inner = [name.removeprefix(f"{column}.") for name in names if name.startswith(f"{column}.")]
+    if not any(map(_REFERENCE.fullmatch, inner)):
+        return []
+    usual = ("text", "content", *_REPLIES, *_OTHER_REPLIES)
+    return [f"{column}.{name}" for name in inner if name in usual]
 
 
 def _could_be_reply(name: str) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from pbench_fixtures.backends.prediction_columns import (
 )
 from pbench_fixtures.backends.quirks import finish_of
 from pbench_fixtures.core.errors import ItemError, UsageError
+from pbench_fixtures.core.items import Key
 from pbench_fixtures.core.logprobs import logprobs_if_any
 from pbench_fixtures.core.requests import Coordinates, Reply, first_repeat, repeat_id
 from pbench_fixtures.core.text import one_line
@@ -44,10 +46,15 @@ class Predictions:
     """A `LookUp` over the rows of a file."""
 
     def __init__(
-        self, path: Path, columns: Columns, rows: Mapping[tuple[str, str], _Prediction]
+        self,
+        path: Path,
+        columns: Columns,
+        rows: Mapping[tuple[str, str], _Prediction],
+        other_ids: Mapping[str, Collection[tuple[str, str]]],
     ) -> None:
+        """`other_ids` has, for each other column of ids, its value and the id in each row."""
         self.path, self.columns = path, columns
-        self._rows = rows
+        self._rows, self._other_ids = rows, other_ids
         self._claimed: dict[str, str] = {}
 
     def __call__(self, suite: str, id: str) -> Reply:
@@ -76,6 +83,23 @@ class Predictions:
             raise ItemError(f"{self.path}, {row.place}: {row.error}. Predict this item again.")
         return row.reply
 
+    def refuse_other_ids(self, keys: Collection[Key]) -> None:
+        """Raises if another column has these items' ids too, and gives them other rows."""
+        found = sum(key in self._rows or ("", key[1]) in self._rows for key in keys)
+        for column, pairs in self._other_ids.items():
+            ids = dict(pairs)
+            if len(ids) < len(pairs):  # Several rows share a value, so it names no item.
+                continue
+            fitting = [id for _, id in keys if id in ids]
+            moved = next((id for id in fitting if ids[id] != id), None)
+            # The right column may lack some items, where a counter has them all.
+            if moved is not None and 2 * len(fitting) >= found:
+                raise UsageError(
+                    f"{self.path}: several columns could be the id. The row whose {quoted(column)} "
+                    f"is the suite's id {quoted(moved)} has {quoted(ids[moved])} as its "
+                    f'"id" or "index". Name the one with the suite\'s ids, as {FLAG} id=NAME.'
+                )
+
     def _remedy(self) -> str:
         if self.columns.is_batch:
             return "If its request failed, the line is in the batch's error file. Join the files."
@@ -90,6 +114,7 @@ def read_predictions(path: Path, chosen: Mapping[str, str] | None = None) -> Pre
     columns = find_columns(path, chosen or {})
     problems = Problems(path)
     rows: dict[tuple[str, str], _Prediction] = {}
+    other_ids: dict[str, set[tuple[str, str]]] = defaultdict(set)
     for number, record in enumerate(prediction_rows(path, columns.known, problems)):
         try:
             suite = _label(record.fields, "suite")
@@ -98,6 +123,10 @@ def read_predictions(path: Path, chosen: Mapping[str, str] | None = None) -> Pre
                 raise ValueError(
                     f"has no {quoted(columns.ids[0])}. Give each row the id of its item"
                 )
+            for column in columns.other_ids:
+                with suppress(ValueError):  # A list or an object is no id.
+                    if column in record.fields and (other := _label(record.fields, column)):
+                        other_ids[column].add((other, item_id))
             row = _prediction(record.place, record.fields, columns)
             # A script that resumes appends the reply after the row of its failed attempt.
             earlier = rows.get((suite, item_id))
@@ -114,7 +143,7 @@ def read_predictions(path: Path, chosen: Mapping[str, str] | None = None) -> Pre
     problems.raise_any()
     if not rows:
         raise UsageError(f'{path}: has no predictions. Add rows with an "id" and a "prediction".')
-    return Predictions(path, columns, rows)
+    return Predictions(path, columns, rows, other_ids)
 
 
 def _replies(

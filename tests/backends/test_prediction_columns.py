@@ -14,6 +14,8 @@ from pbench_fixtures.core.errors import ItemError, UsageError
 from pbench_fixtures.core.items import Item, Rubric
 from pbench_fixtures.core.settings import ModelSpec
 from pbench_fixtures.engine.replies import LookedUp
+from pbench_fixtures.scoring.metrics import BARE_LIST
+from pbench_fixtures.scoring.rubrics import parse_rubrics
 
 
 @pytest.fixture
@@ -50,7 +52,8 @@ def said(**part):
         {"doc_id": 7, "resps": [["cat"]], "filtered_resps": [""]},
         {"custom_id": "7", "response": "cat"},
         {"id": 7, "response": chat(content="cat")},
-        {"id": 7, "question_id": 8, "output": "cat", "response": "dog", "pred": "dog"},
+        {"id": 7, "question_id": 8, "prediction": "cat", "output": "dog", "pred": "dog"},
+        {"id": 7, "output": "cat", "reasoning_content": "dog", "usage": {}},
     ],
 )
 def test_the_usual_columns_are_found(write, row):
@@ -64,6 +67,22 @@ def test_the_usual_columns_are_found(write, row):
         ({"id": 7, "answer": "cat", "error": None}, "never taken", {"reply": "answer"}),
         ({"question_id": 7, "image": "a.png", "text": "cat"}, "NAME: text", {"reply": "text"}),
         ({"id": 7, "pred": "B", "response": "cat"}, "several.*pred.*resp", {"reply": "Response"}),
+        (
+            {"id": 7, "output": "dog", "predict": "cat"},
+            "several.*output.*pred",
+            {"reply": "predict"},
+        ),
+        (
+            {"id": 7, "caption": "a", "response": "cat"},
+            "several.*capt.*resp",
+            {"reply": "response"},
+        ),
+        ({"id": 7, "caption": "a", "output": "cat"}, "several.*capt.*outp", {"reply": "output"}),
+        (
+            {"id": 7, "output": {"text": "cat", "answer": "dog"}},
+            r"several.*output\.text",
+            {"reply": "output.text"},
+        ),
         ({"id": 7, "out": {"Text": "cat"}}, r"out\.text", {"reply": "out.text"}),
         ({"qid": 7, "idx": 0, "pred": "cat"}, "several.*id=NAME: qid.*idx", {"id": "qid"}),
         ({"doc": {"key": 7}, "pred": "cat"}, r"id=NAME: .*doc\.key", {"id": "doc.key"}),
@@ -73,6 +92,14 @@ def test_other_columns_are_listed_and_can_be_chosen(write, row, asked, chosen):
     with pytest.raises(UsageError, match=asked):
         read_predictions(write(row))
     assert read_predictions(write(row), chosen).reply("s", "7").text == "cat"
+
+
+def test_another_column_stands_in_for_a_prediction_only_if_no_row_has_both(write):
+    path = write({"id": 6, "prediction": "a"}, {"id": 7, "caption": "cat"})
+    assert read_predictions(path).reply("s", "7").text == "cat"
+    path = write(*({"id": n, "prediction": p, "output": "dog"} for n, p in [(7, None), (8, "a")]))
+    with pytest.raises(ItemError, match="has no prediction"):
+        read_predictions(path).reply("s", "7")
 
 
 def test_a_chosen_column_must_exist_and_has_no_fallback(write):
@@ -118,8 +145,8 @@ def test_a_harness_row_without_one_real_reply_is_never_scored(write):
 def replay(write):
     """Opens a file against a suite in which item n has the answer "word n"."""
 
-    def replay(row, size=10, rubric=lambda n: Rubric("answer", (f"word {n}",)), **chosen):
-        items = [Item("s", str(n), "c", "?", must_right=(rubric(n),)) for n in range(size)]
+    def replay(row, size=10, rubrics=lambda n: (Rubric("answer", (f"word {n}",)),), **chosen):
+        items = [Item("s", str(n), "c", "?", must_right=rubrics(n)) for n in range(size)]
         path = write(*({"id": n} | row(n) for n in range(size)))
         spec = ModelSpec("replay", "m", predictions=path, predictions_column=chosen)
         LookedUp(provider_of(spec), {}, items)
@@ -141,14 +168,33 @@ def test_a_column_of_references_is_refused_until_the_user_names_it(replay, name)
     replay(lambda n: {name: f"word {n}", "answer": f"word {n}", "question": "?"})
 
 
-def test_references_are_known_when_corrected_or_of_a_metric_or_chosen_by_mistake(replay):
-    with pytest.raises(UsageError, match=r"9 of 10.*NAME: pred"):
-        replay(lambda n: {"output": f"word {n or 1}", "pred": "?"})
-    with pytest.raises(UsageError, match="10 of 10"):
-        replay(
-            lambda n: {"output": {"b": n, "a": "é"}, "pred": "?"},
-            rubric=lambda n: Rubric("scorer", ("json", json.dumps({"a": "é", "b": n}), "{}")),
-        )
+@pytest.mark.parametrize("form", ["{}", "```json\n{}\n```"])
+@pytest.mark.parametrize("answer", [{"b": 1, "a": {"c": "é", "d": 2}}, [{"a": "é"}, {"a": "f"}]])
+def test_json_references_are_known(replay, answer, form):
+    def rubrics(n):
+        kept = {BARE_LIST: answer} if isinstance(answer, list) else answer
+        return parse_rubrics(must_right={"metric": "json", "answer": kept}).must_right
+
+    text = form.format(json.dumps(answer, indent=1, sort_keys=True))
+    with pytest.raises(UsageError, match="50 of 50"):
+        replay(lambda n: {"output": text}, 50, rubrics)
+    replay(lambda n: {"output": text if n else '{"b": 1}'}, 50, rubrics)
+
+
+@pytest.mark.parametrize("counter", ["id", "index"])
+def test_a_counter_beside_the_suites_ids_is_refused(replay, counter):
+    def row(other):
+        return lambda n: {"id": None, counter: n, "question_id": other(n), "prediction": "x"}
+
+    with pytest.raises(UsageError, match=r'could be the id.*"question_id".*id=NAME'):
+        replay(row(lambda n: 9 - n))
+    replay(row(lambda n: 9 - n), id="question_id")
+    replay(row(lambda n: 9 - n), id=counter)
+    for harmless in (lambda n: n, lambda n: f"q{n}", lambda n: n // 2):
+        replay(row(harmless))
+
+
+def test_references_are_known_when_chosen_by_mistake(replay):
     with pytest.raises(UsageError, match='rename the column to "prediction"'):
         replay(lambda n: {"answer": [f"word {n}"], "llava": "?"}, reply="answer")
     replay(lambda n: {"prediction": f"word {n}", "llava": "?"}, size=50)
@@ -157,7 +203,7 @@ def test_references_are_known_when_corrected_or_of_a_metric_or_chosen_by_mistake
 def test_a_run_checks_the_file_against_its_suite(write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "s.csv").write_text("id,question,answer\n1,What?,cat\n")
-    path = write({"id": 1, "output": "cat", "pred": "dog"})
+    path = write({"id": 1, "output": "cat", "llava": "dog"})
     with pytest.raises(UsageError, match="own reference"):
         evaluate("replay", suite="s.csv", predictions=path, gate="off")
 

@@ -80,6 +80,41 @@ def test_a_coco_file_gives_each_image_its_objects(load, files, tmp_path, path, f
     assert suite.notes == (f"{path.split('/')[-1]}: left out 1 annotation whose box has no area.",)
 
 
+@pytest.mark.parametrize("annotations", [[], COCO["annotations"][1:]])
+def test_a_coco_file_with_nothing_to_find_is_refused(refusal, files, annotations):
+    files("1.png", "2.png", texts={"coco.json": COCO | {"annotations": annotations}})
+    assert "finds nothing would score 100" in refusal(source="coco.json")
+
+
+@pytest.mark.parametrize(
+    ("size", "factor", "note"),
+    [
+        (
+            (16, 16),
+            0.5,
+            '1 image of another size than the file states (image "1" is 8 x 8, not 16 x 16)',
+        ),
+        ((16, 8), 1, "may score 0 in 1 image of another shape"),
+        ((0, None), 1, "no area"),
+    ],
+)
+def test_coco_boxes_follow_the_images_real_size(load, files, size, factor, note):
+    images = [each | {"width": size[0], "height": size[1]} for each in COCO["images"]]
+    files("1.png", "2.png", texts={"coco.json": COCO | {"images": images}})
+    suite = load(source="coco.json")
+    (rubric,) = by_id(suite)["1"].rubrics
+    wanted = [each | {"box": [at * factor for at in each["box"]]} for each in CATS]
+    assert json.loads(rubric.values[1]) == wanted
+    assert note in suite.notes[-1]
+
+
+def test_only_sampled_coco_images_are_measured(load, files):
+    images = [{"id": n, "file_name": f"{n}.png", "width": 16, "height": 16} for n in (1, 2)]
+    boxes = [COCO["annotations"][0] | {"image_id": n} for n in (1, 2)]
+    files("1.png", "2.png", texts={"coco.json": COCO | {"images": images, "annotations": boxes}})
+    assert "boxes of 1 image " in load(source="coco.json", sample=1).notes[-1]
+
+
 def test_a_coco_file_never_gets_the_images_of_another_split(refusal, files):
     files("train2017/1.png", "train2017/2.png", texts={"instances_val2017.json": COCO})
     assert 'Name their folder with "images"' in refusal(source="instances_val2017.json")

@@ -18,6 +18,7 @@ from pbench_fixtures.suites.described.fields import (
     is_template,
     suite_fields,
 )
+from pbench_fixtures.suites.described.image_sizes import fit_boxes
 from pbench_fixtures.suites.described.layout import ROW_NUMBER, ColumnCheck, layout_of, value_of
 from pbench_fixtures.suites.described.source import open_source
 from pbench_fixtures.suites.hub import Table
@@ -48,6 +49,8 @@ def load_described(description: Description, settings: Settings, builtin: bool =
         bad_share=BAD_SHARE if builtin or rows.source.copy else 0,
         fetch=rows.fetch_media,
     )
+    if rows.source.listing:
+        suite = fit_boxes(suite, rows.source.listing)
     return replace(
         suite,
         builtin=builtin,

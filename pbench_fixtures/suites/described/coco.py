@@ -8,6 +8,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,6 +48,8 @@ class _Outline(msgspec.Struct):
 class _Image(msgspec.Struct):
     id: int | str
     file_name: str
+    width: float | str | None = None
+    height: float | str | None = None
 
 
 class _Annotation(msgspec.Struct):
@@ -90,6 +93,14 @@ def list_coco(path: Path, description: Description, images: Path | None, units: 
         ) from None
     labels = _labels(coco, path)
     objects, empty = _objects(coco, labels, path)
+    if all(each.get("crowd") for found in objects.values() for each in found):
+        cause = (
+            "has only crowds and boxes with no area" if coco.annotations else "has no annotations"
+        )
+        raise ValueError(
+            f"{path} {cause}, so a model that finds nothing would score 100. "
+            "Give the file of a split that is labelled with boxes"
+        )
     folder = images or _image_folder(path, description.path.parent, coco.images)
     names = list(dict.fromkeys(labels.values()))
     question = default_question(
@@ -119,7 +130,21 @@ def list_coco(path: Path, description: Description, images: Path | None, units: 
         prompt=description.prompt or f"{{question}} Write each box as {_BOX_IN[units]}.",
     )
     notes = (f"{path.name}: left out {count(empty, 'annotation')} whose box has no area.",)
-    return Listing(path, folder, records, with_labels(completed, names), notes if empty else ())
+    sizes = _sizes(coco.images, folder)
+    return Listing(
+        path, folder, records, with_labels(completed, names), notes if empty else (), sizes
+    )
+
+
+def _sizes(images: Sequence[_Image], folder: Path) -> dict[Path, tuple[int, int]]:
+    """The sizes that the file states. A tool that does not know one writes 0 or nothing."""
+    sizes = {}
+    for image in images:
+        with suppress(ValueError, OverflowError, OSError):
+            size = round(float(image.width or 0)), round(float(image.height or 0))
+            if min(size) > 0:
+                sizes[(folder / _name_in(folder, image.file_name)).resolve()] = size
+    return sizes
 
 
 def _content(path: Path) -> bytes:

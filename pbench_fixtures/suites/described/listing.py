@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,8 @@ class Listing(NamedTuple):
     description: Description
     """The user's, with the defaults of this kind of source."""
     notes: tuple[str, ...] = ()
+    sizes: Mapping[Path, tuple[int, int]] = {}
+    """The width and height that the boxes were drawn at, by the image's resolved path."""
 
 
 def as_record(place: str, **fields: Value) -> Record:
