@@ -59,6 +59,15 @@ FORMS = [
     f"Here they are:\n1. **Cat**: [{A}]\n2. **Hot dog 1**: [{B}]",
     f"Cat:\n- [{A}]\nHot dog:\n- Bounding box: [{B}]",
     f"I see a cat at [{A}] and a hot dog at [{B}].",
+    f"1. **Cat**\n   - Box: [{A}]\n2. **Hot dog**\n   - Score: 0.9\n   - Box: [{B}]",
+    f"- label: cat\n  box: [{A}]\n- label: hot dog\n  box: [{B}]",
+    f"cat (0.95): [{A}]\nhot dog (90%): [{B}]",
+    "| Label | x1 | y1 | x2 | y2 |\n|-|-|-|-|-|\n|cat|125|250|500|750|\n|hot dog|500|125|750|500|",
+    f'[{{"class": 15, "name": "cat", "box": [{A}]}}, // left\n'
+    f'{{"class": 52, "name": "hot dog", "box": [{B}]}}]',
+    f'Format: {{"label": "name", "box": [x1, y1, x2, y2]}}\n{{"cat": [{A}], "hot dog": [{B}]}}',
+    f'{{"cat": [{A}], "hot dog": [{B}]}}\nFinal answer:\n{{"cat": [{A}], "hot dog": [{B}]}}',
+    f'{{"cat": [{A}], "hot dog": [{B}]}}\nThe cat is at [{A}].\nFinal answer: two objects',
     "125,250,500,750 cat\n500,125,750,500 hot dog",
 ]
 
@@ -116,6 +125,9 @@ def test_a_call_counts_and_its_prose_does_not():
         '[{"label": "cat", "bbox_2d": []}]',
         '[{"label": "cat", "bbox_2d": [0, 0, 0, 0]}]',
         "There are none.",
+        "```json\n[]\n```\nThe image shows a wall.",
+        '{"count": 0, "image_width": 640, "objects": []}',
+        "Sorry, there are no cats, hot dogs, or birds in this image.",
         "No objects were detected.",
         "I don't see any cats in this picture.",
     ],
@@ -143,11 +155,16 @@ def test_finding_nothing_is_right_only_where_there_is_nothing(reply):
         "cat<loc_1><loc_2>",
         "<think>There are none.",
         "There is a cat. There are no dogs.",
+        *("A cat sleeps on the sofa. There is no dog.", "There is no dog, only a cat."),
+        *("Detection is not available for this model.", "Detection is unavailable.\n[]"),
+        *('{"cats": 2, "objects": []}', '{"count": 1, "boxes": []}'),
+        *("[]\nFinal answer: a cat", '{"label": "cat", "box": [x1, y1, x2, y2]}'),
         "There are no dogs. The cat is at (5, 5).",
         "I can't see the image.\n[]",
         "I'm sorry, I can't help with that.\n[]",
         "I'm sorry, I can't help with that.",
         "I don't know.",
+        "I can't see the image.\nFinal answer: []",
     ],
 )
 def test_no_other_reply_has_found_nothing(reply):
@@ -164,6 +181,14 @@ def test_a_reply_that_was_cut_off_has_not_found_nothing():
 def test_a_broken_list_is_not_repaired_and_a_broken_entry_is_false():
     assert score(json.dumps([CAT, DOG, CAT])[:-9]) == 0
     assert score([CAT, DOG, {"label": "cat", "box": [1, 2, 3]}]) == 0.8
+
+
+def test_a_box_in_the_prose_beside_a_list_is_a_find():
+    assert score(json.dumps([CAT, DOG]) + "\nAlso a bird at [700,700,900,900].") == 0.8
+
+
+def test_a_box_may_be_an_object():
+    assert score(f"Objects:\n- box: {CAT['box']}", [CAT | {"label": "box"}]) == 1
 
 
 def test_labels_count_only_where_the_reference_has_them():

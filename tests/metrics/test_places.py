@@ -131,3 +131,17 @@ def test_a_box_may_have_a_width_and_a_height():
 def test_two_things_in_corners_are_no_box():
     reply = "The top-left icon is at (10, 10) and the bottom-right icon is at (90, 90)."
     assert find_place(reply, None, box=True) is None
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("is the logo, not the button", 0),
+        ("is not the Save button", 0),
+        ("is the Save button, not the Cancel button", 1),
+        ("is the button, not the logo", 1),
+    ],
+)
+def test_a_point_that_is_called_another_thing_is_no_answer(words, expected):
+    rubric = {"metric": "point", "answer": [450, 100, 490, 120]}
+    assert verify(f"The point (467, 109) {words}.", rubric).score == expected

@@ -11,6 +11,8 @@ _CLAUSES = re.compile(
     r"|\b(?=(?:but|however|although|though|so|and (?:there|it|i|the))\b)|(?=但)"
 )
 _NOT = r"(?:\bnot|n't|\bcannot|\bunable to|\bfailed to|\bno longer)"
+_CONTROL = r"(?:button|icon|link|field|checkbox|element|target)"
+_DETAIL = r"(?:label|text|caption|name|title|tooltip|border|colou?r)s?"
 _DENIES = re.compile(
     r"\bthere(?:'s| is| are| (?:seems?|appears?) to be)(?: \w+ly)? (?:no|none|nothing|neither)\b"
     r"|\bthere(?:'s not| is not| are not| isn't| aren't) (?:an?|any|one)\b"
@@ -18,7 +20,9 @@ _DENIES = re.compile(
     rf"|{_NOT}(?: \w+ly)?(?: able to| be| been| seem to| appear to)*"
     r" (?:find|found|locate|located(?! (?:at|near))|see|seen|detect|detected|spot|exists?|appears?"
     r"(?! to)|contain|include|show|shown|have (?:an?|any)|present|visible|displayed|there|here"
-    r"|available|(?:in|on) (?:the|this) (?:\w+ )?(?:image|picture|photo|screen|screenshot|page))\b"
+    r"|(?:available )?(?:in|on) (?:the|this) (?:\w+ )?"
+    r"(?:image|picture|photo|screen|screenshot|page))\b"
+    rf"|\b(?:{_CONTROL}|option|tab|menu)s? (?:is|are) ?{_NOT}(?: \w+ly)? available\Z"
     r"|\b(?:is|are) (?:absent|missing|nowhere)\b"
     r"|\A(?:but )?(?:no|none of|nothing) .*\b(?:found|detected|present|visible|exists?|appears?"
     r"|shown|seen|match(?:es|ing)?|here|in (?:the|this))\b"
@@ -33,6 +37,11 @@ _IDIOM = re.compile(
     r"|other|more|further|else|difficulty|trouble|ambiguity|answer|response|missing)\b"
     r"|\bnothing (?:else|wrong)\b|\bno(?:thing|ne)?\b.*\b(?:missing|absent)\b|(?:see|find)\Z"
     r"|\b(?:on|in) images\b|\b(?:coordinates|service)\b.*\bavailable"
+    # What a thing lacks, as in "The button has no label", shows that it is there.
+    rf"|\b{_CONTROL} (?:has no|does ?(?:not|n't) (?:have|contain|include|show))\b"
+    rf"|\A(?:but |and )?(?:its|their) |'s {_DETAIL} "
+    rf"|\b{_DETAIL} (?:of|on) (?:it|the .*{_CONTROL})\b"
+    rf"|\bit (?:has|does|contains|shows)\b.* {_DETAIL}\Z"
 )
 _PICTURE = r"(?:images?|pictures?|photos?|screenshots?|attachments?|input)"
 _CANNOT_LOOK = re.compile(
@@ -44,6 +53,8 @@ _CANNOT_LOOK = re.compile(
     r"|\b(?:blurr|too (?:dark|small|low)|clearly\W*\Z|well enough|as an ai|api key|rate limit)"
     r"|\b(?:error|exception|traceback|[45]0\d)\b(?! (?:message|dialog|icon|button))"
     rf"|{_NOT}(?: able to)? (?:help|assist|comply|answer|analy[sz]e|process|provide|identify)\b"
+    r"|\b(?:cannot|can't|unable to) (?:see|make out) anything(?: at all)? *(?:[.,!\n]|\Z)"
+    r"|\b(?:service|detection|model|feature|api) is (?:\w+ly )?(?:not |un)(?:available|supported)"
     r"|\b(?:model|file|url|server) not\b|(?:没有|看到|找到)(?:图片|图像|截图)(?![中上里])"
 )
 _IN_DOUBT = re.compile(
@@ -55,9 +66,22 @@ _LOCATES = re.compile(
     r"(?:\b(?:is|are|sits?|appears?|be)|'s)(?: \w+ly| right| just| still)? (?:located|found|present"
     r"|visible|there|here|at|in|on|near|next|beside|below|above|under|behind|inside|to the)\b"
     r"|\bthere(?:'s| is) one\b|\b(?:see|found|find) (?:it|one|them)\b|\Abut (?:in|on|at)\b"
+    r"|\Ayes\Z|\A(?:(?:in|at|on) )?(?:the )?(?:(?:top|bottom|upper|lower|left|right)[- ]?)+"
+    r"(?:corner|side|edge)?(?: of .*)?\Z"
     r"|位于|在.{0,12}[角侧边方部]"
 )
 _CLICKS = re.compile(rf"(?!.*(?:{_NOT}|\bno\b|\bnothing\b)).*\b(?:click|tap)\b")
+# These say where the model is and how to get further, and not where the target is.
+_ADVISES = re.compile(
+    r"\Athe (?:current )?(?:screen|screenshot|page|app|browser) is (?:\w+ly |still )?(?:on|at|in) "
+    r"|\Ayou (?:may|might|will|would) (?:first (?:need|have) to |(?:need|have) to .* first\Z)"
+)
+_FILLER = re.compile(
+    r"(?:(?:i'm |i am )?sorry|i apologi[sz]e|unfortunately|however|no|answer|result|抱歉"
+    r"|(?:based on|looking at|in|after \w+ing) (?:the|this) (?:provided |given )?(?:image|picture)"
+    r"|(?:so )?(?:there are )?no (?:bounding )?boxes.*|let me know .*)"
+)
+_COMMA_IN_A_LIST = re.compile(r",(?=(?:(?: [\w-]+){1,3},){0,80}(?: [\w-]+){0,3} n?or\b)")
 _OTHER_ACT = r"(?:scroll|swipe|drag|type|press|hotkey|key)\w*"
 _ACTS = re.compile(rf"\b{_OTHER_ACT}\(|\baction(?:_type)?\W+{_OTHER_ACT}")
 _SEES = re.compile(
@@ -96,9 +120,11 @@ def _casts_doubt(text: str, of_anything: bool) -> bool:
         return True
     if _ACTS.search(text) or re.search(r"\b(?:except|apart from|other than|besides)\b", text):
         return True
+    if of_anything and not _only_denies(text):
+        return True
     clauses = list(filter(None, _clauses(text)))
     for clause, following in zip_longest(clauses, clauses[1:], fillvalue=""):
-        if _ONLY.search(clause) or _denies(clause):
+        if _ONLY.search(clause) or _ADVISES.match(clause) or _denies(clause):
             continue
         # As in "I see a toolbar, but there is no Print button".
         sets_the_scene = not of_anything and _CONTRAST.match(following) and "exists" not in clause
@@ -107,6 +133,12 @@ def _casts_doubt(text: str, of_anything: bool) -> bool:
         if _CLICKS.match(clause) and not _NO_PLACE.search(text):
             return True
     return False
+
+
+def _only_denies(text: str) -> bool:
+    """Whether every clause is a denial or a courtesy. Any other may name an object."""
+    clauses = filter(None, _clauses(_COMMA_IN_A_LIST.sub("", text)))
+    return all(_denies(clause) or _FILLER.fullmatch(clause) for clause in clauses)
 
 
 def is_unfinished(text: str) -> bool:

@@ -37,6 +37,14 @@ _LABEL_KEYS = (
 _BOX_KEY = re.compile(r"(?:b|bounding_?)?box(?:es)?(?:_?2d)?|coordinates|coords|rect|location")
 _LIST_KEY = re.compile(r"object|detect|result|instance|item|predict|annotation|find|match|box")
 _ASIDE_KEY = re.compile(r"error|warning|thought|reason|mask|segment|size|shape|colou?r")
+_NO_COUNT_KEY = re.compile(
+    r"width|height|time|_ms|conf|score|thresh|version|status|code|page|frame|index|id\Z|\A[wh]\Z"
+)
+_FINAL_ANSWER = re.compile(r"^[ #*]*final answer\**:", re.IGNORECASE | re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r"""("(?:[^"\\\n]|\\.)*+"?)|(?<=[\s,\[\]{}])//[^\n]*""")
+_TEMPLATE_ENTRY = r"\{[^{}\[\]\d]*\[\s*(?:[xy]_?(?:[012]|min|max)[,\s]*){4}\][^{}\[\]\d]*\}"
+_TEMPLATE = re.compile(rf"\[\s*{_TEMPLATE_ENTRY}[,.\s]*\]|{_TEMPLATE_ENTRY}")
+_TABLE = re.compile(r"(?:^ *\|.*\n?){3,}", re.MULTILINE)
 
 _LOC_RUN = re.compile(r"(?:<loc_?\d{1,4}> ?)+")
 _LOC_BOX = re.compile(r"(?:<loc_?\d{1,4}> ?){4}")
@@ -46,6 +54,12 @@ _TEXT_BOX = re.compile(
     rf"|(?:^|(?<=[:>]))[ ]?{NUMBER}(?:(?:, ?| ){NUMBER}){{3}}(?![\d.]|,? ?\d)"
 )
 _MARKUP = re.compile(r"<[^<>]{0,40}>|```\w*|[*`\"(){}\[\]:;,=|]")
+_CONFIDENCE = re.compile(r"\((?:conf\w*|score)?[:= ]*(?:[01]?\.\d+|[\d.]+%)\)", re.IGNORECASE)
+_ENTRY_HEADING = re.compile(
+    r"[-* ]*(?:\d+\. )?\**(?:label|class|name|object)\**:(.+)"
+    r"|(?:\d+\.|[-*]|#+) ([^:]{1,80})[:* ]*|\*\*([^:]+)\*\* *",
+    re.IGNORECASE,
+)
 _BEFORE_A_LABEL = re.compile(
     r"\A(?:.*\b(?:an?|the|another|and) |[-\u2022 ]+|\d+\.? )", re.IGNORECASE
 )
@@ -77,7 +91,7 @@ def finds_in(reply: str, coordinates: Coordinates | None) -> list[Find]:
     elif _LOC_RUN.search(reply):
         listed = _limited(_in_tokens(reply, coordinates))
     else:
-        listed = _in_text(reply, coordinates)
+        listed = _in_final_answer(reply, coordinates)
     if not listed:
         raise UnreadableError("the reply lists no boxes, and does not say that there are none")
     return [each for each in listed if each and not (each.box and is_nowhere(each.box))]
@@ -91,11 +105,23 @@ def _limited(finds: Iterable[Find | None]) -> list[Find | None]:
     return listed
 
 
+def _in_final_answer(reply: str, coordinates: Coordinates | None) -> list[Find | None]:
+    """What follows "Final answer:". If that is only words, such as "Two cats", the boxes before."""
+    *drafts, final = _FINAL_ANSWER.split(reply)
+    listed = _in_text(final, coordinates)
+    if not drafts or any(listed) or (listed and not could_not_look(reply)):
+        return listed
+    return [each for each in _in_text(reply, coordinates) if each]
+
+
 def _in_text(reply: str, coordinates: Coordinates | None) -> list[Find | None]:
     values, prose = _split(reply)
     listed = _limited(_in_data(values, "", coordinates)) if values else []
     if any(listed):
-        return listed
+        # Prose may repeat a box of the list, but any other box in it is one more find.
+        boxes = {each.box for each in listed if each}
+        more = (each for each in _in_lines(prose, coordinates) if each.box not in boxes)
+        return _limited([*listed, *_limited(more)])
     if is_unfinished(prose):
         raise UnreadableError(_BROKEN)
     if written := _limited(_in_lines(prose, coordinates)):
@@ -109,12 +135,33 @@ def _in_text(reply: str, coordinates: Coordinates | None) -> list[Find | None]:
 
 def _split(reply: str) -> tuple[list[Any], str]:
     """The objects and lists of objects in a reply, and the text around them."""
-    values, prose, end = [], [], 0
+    values: list[Any] = []
+    prose, end = [], 0
+    if _OPENING.search(reply):
+        reply = _STRING_OR_COMMENT.sub(r"\1", reply)
+    for table in _TABLE.findall(reply):
+        if rows := _rows_with_corners(table):
+            values.append(rows)
+            reply = reply.replace(table, "", 1)
     while opening := _OPENING.search(reply, end):
         prose.append(reply[end : opening.start()])
+        if not values and (template := _TEMPLATE.match(reply, opening.start())):
+            end = template.end()
+            continue
         value, end = _decoded(reply, opening.start())
         values.append(value)
     return values, "\n".join([*prose, reply[end:]])
+
+
+def _rows_with_corners(table: str) -> list[dict[str, str]]:
+    """The rows of a pipe table, if it has a column for each of a box's four numbers."""
+    header, rule, *rows = (
+        [cell.strip(" *`") for cell in line.strip().strip("|").split("|")]
+        for line in table.lower().splitlines()
+    )
+    if "".join(rule).strip("-:") or not corners_by_name(dict.fromkeys(header, 0)):
+        return []
+    return [dict(zip(header, row, strict=False)) for row in rows]
 
 
 def _decoded(reply: str, start: int) -> tuple[Any, int]:
@@ -149,7 +196,8 @@ def _in_data(
     if isinstance(value, str) and value.startswith(("[", "{")):
         value = _decoded(value, 0)[0]
     if isinstance(value, dict):
-        yield from _in_object(value, label, coordinates, depth + 1)
+        inside = _in_object(value, label, coordinates, depth + 1)
+        yield from filter(None, inside) if _counts_something(value) else inside
     elif numbers := _numbers(value):
         box = listed_box(numbers, coordinates) if len(numbers) == 4 else None
         yield Find(label, box)
@@ -166,6 +214,8 @@ def _in_object(
     written: dict[str, Any], label: str, coordinates: Coordinates | None, depth: int
 ) -> Iterator[Find | None]:
     fields = {key.lower(): value for key, value in written.items()}
+    if isinstance(fields.get("name"), str) and isinstance(fields.get("class"), int | float):
+        del fields["class"]  # Ultralytics gives a class's number beside its name.
     names = (fields.get(key) for key in _LABEL_KEYS)
     own = next((_label(name) for name in names if isinstance(name, str | int | float)), "")
     label = own or label
@@ -190,6 +240,15 @@ def _in_object(
                 yield from (
                     inside if only_lists or _is_list_key(key, value) else filter(None, inside)
                 )
+
+
+def _counts_something(fields: dict[str, Any]) -> bool:
+    """Whether a field such as "cats": 2 contradicts an empty list beside it."""
+    keys = (key.lower() for key, value in fields.items() if type(value) in (int, float) and value)
+    return any(
+        not (key in _LABEL_KEYS or _NO_COUNT_KEY.search(key) or _ASIDE_KEY.search(key))
+        for key in keys
+    )
 
 
 def _is_list_key(key: str, value: object) -> bool:
@@ -233,12 +292,20 @@ def _in_tokens(reply: str, coordinates: Coordinates | None) -> Iterator[Find]:
 
 def _in_lines(prose: str, coordinates: Coordinates | None) -> Iterator[Find]:
     """A box's label is before it, or else after it on its line, or else that of the box before."""
-    label = ""
+    label, heading, heading_indent = "", "", 0
     for line in prose.splitlines():
         texts = _TEXT_BOX.split(line)
+        indent = len(line) - len(line.lstrip())
         if len(texts) == 1:
+            if entry := _ENTRY_HEADING.fullmatch(line.strip()[:200]):
+                heading, heading_indent = _label_in(entry[entry.lastindex or 1]), indent
             label = _label_in(line) if line.rstrip("* ").endswith(":") else label
             continue
+        before = _label_in(texts[0])
+        # Under an entry's heading "Box:" names a field. Elsewhere it is a label.
+        if heading and indent >= heading_indent and _BOX_KEY.fullmatch(before.lower() or "box"):
+            label, texts[0] = heading, heading if before else ""
+        heading = ""
         labels_follow = not _label_in(texts[0])
         for number, box in enumerate(_TEXT_BOX.finditer(line)):
             label = _label_in(texts[number + labels_follow]) or label
@@ -247,6 +314,6 @@ def _in_lines(prose: str, coordinates: Coordinates | None) -> Iterator[Find]:
 
 
 def _label_in(text: str) -> str:
-    words = " ".join(_MARKUP.sub(" ", text[-200:]).split())
+    words = " ".join(_MARKUP.sub(" ", _CONFIDENCE.sub("", text[-200:])).split())
     words = re.sub(r"(?i)\bbounding box(?:es)?\b", "", words).strip()
     return _AFTER_A_LABEL.sub("", _BEFORE_A_LABEL.sub("", words)).strip(" .'")

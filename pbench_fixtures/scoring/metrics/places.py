@@ -75,10 +75,15 @@ _ASIDE = re.compile(
     r"|(?:cursor|mouse)(?: is)? (?:currently|now))(?: was| is| are| of| at| on)*\W*\Z"
     r"|(?:\A|\n) *# [^\n]*\Z"
 )
-# These two match the start of the words after a place.
+# These three match the start of the words after a place.
 _FAILED = re.compile(
     r"[)\], ]{0,4}(?:(?:which|but it|but that) )?"
     r"(?:missed|failed|did not|didn't|did nothing|before and|(?:was|is) (?:wrong|incorrect))"
+)
+_TARGET = r"\b(?:button|target|element|icon|link|field|one|answer)\b"
+_IS_ANOTHER_THING = re.compile(
+    rf"[)\] ]{{0,4}}(?:is(?: not|n't)|is (?![^.,;]*{_TARGET})[^.,;\d]+(?:,|,? and|,? but) not)"
+    rf" (?:on )?the (?:\w+ ){{0,2}}{_TARGET}"
 )
 _SUPPOSED = re.compile(r"[)\] ]{0,4}would\b")
 _CORRECTION = re.compile(
@@ -227,7 +232,8 @@ def _not_ruled_out(text: str, found: list[_Written]) -> Iterator[_Written]:
         before, after = _before(text, each), text[each.end : each.end + _REACH]
         is_condition = each.place[0] == -1 and re.match(r"\W*if\b", after)
         is_past = _EARLIER.search(before) or _FAILED.match(after)
-        if not (each in guesses or is_condition or is_past or _DENIED.search(before)):
+        is_denied = _DENIED.search(before) or _IS_ANOTHER_THING.match(after)
+        if not (each in guesses or is_condition or is_past or is_denied):
             yield each
 
 
