@@ -1,5 +1,5 @@
 # Runs `pytest --backend=api -n 4` against the endpoint in the variable PB_API_BASE.
-# It calls a model, so it starts only by hand or from a release workflow. See docs/ci.md.
+# It calls a model, so it starts only by hand or from a release workflow. See docs/guide/ci.md.
 name: Release gate
 
 on:

@@ -1,4 +1,4 @@
-# The release gate on four machines. Only the last job gives a verdict. See docs/ci.md.
+# The release gate on four machines. Only the last job gives a verdict. See docs/guide/ci.md.
 name: Sharded gate
 
 on:

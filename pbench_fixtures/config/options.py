@@ -292,7 +292,9 @@ _RUNNING = (
         see="backends.md#reusing-replies",
     ),
     _switch("resume", "Reuse the replies of the last attempt", see="backends.md#reusing-replies"),
-    Option("shard", "I/N", "One part of the sample, for `pbench merge`", see="ci.md#shards"),
+    Option(
+            "shard", "I/N", "One part of the sample, for `pbench merge`", see="../guide/ci.md#shards"
+        ),
     Option(
         "out",
         "FOLDER",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pbench_fixtures.config.options import SECTIONS
 
-PAGE = Path(__file__).parents[2] / "docs" / "options.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "options.md"
 
 
 def table(options):
