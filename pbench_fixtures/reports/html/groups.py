@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteComparison
 from pbench_fixtures.core.perturbations import clean_suite
@@ -21,7 +21,18 @@ def address(suite: SuiteComparison, field: str | None = None, value: str | None 
         parts["category"] = one_line(value, _NAME)
     elif value is not None and field is not None:
         parts["slice"] = f"{one_line(field, _NAME)}:{one_line(value, _NAME)}"
-    return urlencode(parts, safe="/:")
+    return _encoded(parts)
+
+
+def item_address(result: Result) -> str:
+    """Of a search that lists this item first. Like every address here, it has no `#`."""
+    parts = (result.suite, result.category, result.id)
+    return _encoded({"search": "/".join(one_line(part, _NAME) for part in parts)})
+
+
+def _encoded(parts: dict[str, str]) -> str:
+    """A space is `%20`, because the page reads `+` as itself: a perturbed suite's name has one."""
+    return urlencode(parts, safe="/:", quote_via=quote)
 
 
 def row_address(suite: SuiteComparison, row: RowSummary) -> str:
