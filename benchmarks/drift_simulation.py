@@ -1,6 +1,6 @@
 """False alarms and power of the gate `same`, and the error rate of an early green.
 
-    python benchmarks/drift_simulation.py [--runs 200]
+    python benchmarks/drift_simulation.py [false-alarms] [power] [early-green] [--runs 200]
 
 Simulated replies go through the gate's own code: recording, asking again and stopping early.
 """
@@ -172,9 +172,10 @@ def early_green(runs: int) -> None:
 
 
 if __name__ == "__main__":
+    parts = {"false-alarms": false_alarms, "power": power, "early-green": early_green}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", choices=[*parts, []])
     parser.add_argument("--runs", type=int, default=200)
-    count = parser.parse_args().runs
-    false_alarms(count)
-    power(count // 5)
-    early_green(count)
+    args = parser.parse_args()
+    for name in args.parts or parts:
+        parts[name](args.runs)

@@ -1,6 +1,6 @@
 """False alarms, power and coverage of the gate, by simulation through pbench's own code.
 
-python benchmarks/gate_simulation.py [PART ...] [--runs N]
+python benchmarks/gate_simulation.py [PART ...] [--runs N] [--processes N]
 
 `PARTS` lists the parts. A cell such as "0.024 (9) / 0.031" has the share of red runs, their mean
 number of extra calls, and the share of red runs where nothing can be asked again.
@@ -219,9 +219,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--processes", type=int, help="one for each core by default")
     args = parser.parse_args()
     parts = args.parts or PARTS
-    pool = ProcessPoolExecutor()
+    pool = ProcessPoolExecutor(args.processes)
 
     def each(function, *case):
         return list(pool.map(partial(function, case), range(args.runs), chunksize=50))

@@ -2,7 +2,8 @@
 
 python benchmarks/throughput.py [peers] [resized] [sample] [cpu] [scale] [faults] [start-up]
 
-It keeps a 1.4 GB data file and an environment with Inspect AI in .pbench/benchmarks.
+`--rounds N` says how often `peers` and `cpu` repeat their runs. It keeps a 1.4 GB data file and
+an environment with Inspect AI in .pbench/benchmarks.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import threading
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +30,6 @@ HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / ".pbench" / "benchmarks"
 PROJECT = WORK / "project"
 ROWS, CONCURRENCY, LATENCY = 3000, 32, 0.2
-ROUNDS = 3
 RATIOS = (
     ("Inspect AI", "pbench"),
     ("Inspect AI", "pbench -n 4"),
@@ -120,7 +121,7 @@ def whole_file():
     return suite, "--pb-per-category=all", f"--pb-concurrency={CONCURRENCY}"
 
 
-def peers():
+def peers(round_count):
     python = WORK / "inspect" / "bin" / "python"
     if not python.with_name("inspect").exists():
         subprocess.run([sys.executable, "-m", "venv", WORK / "inspect"], check=True)
@@ -139,7 +140,7 @@ def peers():
                 "Inspect AI": measure("Inspect AI", task, url, ROWS),
                 "pbench -n 4": pbench("pbench -n 4, gating, cold", url, *options, "-n4"),
             }
-            for _ in range(ROUNDS)
+            for _ in range(round_count)
         ]
     for slow, fast in RATIOS:
         ratios = [each[slow].seconds / each[fast].seconds for each in rounds]
@@ -169,7 +170,7 @@ def small_suite(items):
     return f"--pb-suite=small{items}.jsonl", f"--pb-concurrency={CONCURRENCY}"
 
 
-def cpu():
+def cpu(round_count):
     items = 10_000
     options = small_suite(items)
     (PROJECT / "empty.py").write_text(
@@ -179,10 +180,11 @@ def cpu():
     with endpoint(0) as url:
         pbench("", url, *options, "--snapshot-update", calls=items)
         rounds = [
-            (pbench("", url, *options, calls=items).cpu_seconds, measure("", alone).cpu_seconds)
-            for _ in range(ROUNDS)
+            (pbench("10,000 small items", url, *options, calls=items), measure("", alone))
+            for _ in range(round_count)
         ]
-    for gated, empty in rounds:
+    for runs in rounds:
+        gated, empty = (each.cpu_seconds for each in runs)
         print(f"CPU: {gated:.1f} s gated, {empty:.1f} s for empty tests: {gated / empty:.2f}")
 
 
@@ -245,9 +247,11 @@ if __name__ == "__main__":
     by_name = {part.__name__.replace("_", "-"): part for part in parts}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=[*by_name, []])
-    chosen = parser.parse_args().parts or by_name
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    by_name |= {"peers": partial(peers, args.rounds), "cpu": partial(cpu, args.rounds)}
     shutil.rmtree(PROJECT, ignore_errors=True)
     PROJECT.mkdir(parents=True)
     (PROJECT / "pytest.ini").write_text("[pytest]\n")
-    for name in chosen:
+    for name in args.parts or by_name:
         by_name[name]()
