@@ -25,7 +25,7 @@ on:
         required: false
     outputs:
       verdict:
-        description: passed, regressed, no verdict or not gated. Only passed is a success.
+        description: passed, regressed, changed, no verdict or not gated. Only passed is a success.
         value: ${{ jobs.gate.outputs.verdict }}
 
 permissions:

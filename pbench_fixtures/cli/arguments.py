@@ -45,6 +45,16 @@ def make_parser() -> argparse.ArgumentParser:
 
     init = command("project:init", "set up a repository with an example suite and a workflow")
     init.epilog = "It only adds: a file or a setting that exists is kept."
+    init.add_argument(
+        "--pull-requests",
+        action="store_true",
+        help="add a workflow that gates each pull request, and posts the summary as a comment",
+    )
+    init.add_argument(
+        "--schedule",
+        action="store_true",
+        help="add a workflow that checks each day that production serves the same model",
+    )
 
     doctor = command(
         "project:doctor", "check the endpoint, judge, suites and baseline before money is spent"

@@ -2,13 +2,16 @@
 
 import textwrap
 from argparse import Namespace
+from itertools import chain
 
 from pbench_fixtures.cli.arguments import FAILED, USAGE_ERROR
 from pbench_fixtures.cli.console import show
 from pbench_fixtures.core.text import count
 from pbench_fixtures.doctor.checkup import checkup
+from pbench_fixtures.plugin.project import find_layout
 from pbench_fixtures.reports.terminal import Style
 from pbench_fixtures.scaffold.project import set_up
+from pbench_fixtures.scaffold.workflows import add_workflows
 
 _STYLES: dict[str, Style] = {"ok": "", "FAIL": "red", "skip": "yellow"}
 _NEXT = """
@@ -23,9 +26,17 @@ Then gate your own, with PB_API_BASE, PB_API_KEY and PB_API_MODEL set:
 
 
 def init(args: Namespace) -> None:
-    """Configuration, examples and a workflow for the repository in this folder."""
-    show((line, "yellow" if line.startswith("TO DO") else "") for line in set_up())
-    print(_NEXT)
+    """Configuration, examples and workflows for the repository in this folder."""
+    layout = find_layout()
+    # A project that comes back for another workflow may have deleted the examples on purpose.
+    examples = not (layout.suites and (args.pull_requests or args.schedule))
+    lines = chain(
+        set_up(layout, examples=examples),
+        add_workflows(pull_requests=args.pull_requests, schedule=args.schedule),
+    )
+    show((line, "yellow" if line.startswith("TO DO") else "") for line in lines)
+    if examples:
+        print(_NEXT)
 
 
 def doctor(args: Namespace) -> int:

@@ -5,35 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fnmatch import fnmatch
 from glob import glob
-from importlib import resources
 from os.path import lexists
 from pathlib import Path
 
 from pbench_fixtures.core.errors import UsageError
-from pbench_fixtures.plugin.project import Layout, find_layout
+from pbench_fixtures.plugin.project import Layout
 from pbench_fixtures.scaffold import example
 from pbench_fixtures.scaffold.configuration import add_suite
-from pbench_fixtures.scaffold.origin import install_source
+from pbench_fixtures.scaffold.files import create, template
 
 _FOLDER = "perception_tests"
 _TEST_NAMES = ("test_perception_example.py", "perception_example_test.py")
-_WORKFLOW = Path(".github/workflows/pbench.yml")
 _IGNORED = ".pbench/"
 
 
-def set_up() -> Iterator[str]:
+def set_up(layout: Layout, *, examples: bool) -> Iterator[str]:
     """Sets up the current folder, and says what it did and what is left to do."""
-    layout = find_layout()
     if layout.root != Path.cwd():
         raise UsageError(
             f"pytest takes {layout.root} for the root of this project. Run pbench init there or, "
             "to make this folder a project of its own, create an empty pytest.ini in it first."
         )
-    folder = _folder(layout)
-    yield from _suite(layout, folder)
-    yield from _python_test(layout, folder)
+    if examples:
+        folder = _folder(layout)
+        yield from _suite(layout, folder)
+        yield from _python_test(layout, folder)
     yield _ignore(Path(".gitignore"))
-    yield from _workflow()
 
 
 def _folder(layout: Layout) -> Path:
@@ -54,7 +51,7 @@ def _suite(layout: Layout, folder: Path) -> Iterator[str]:
         raise UsageError(f"{taken[0]} is in the way of the example's picture. Move it first.")
     else:
         for path in sorted(files, key=lambda path: path == suite):
-            _create(path, files[path])
+            create(path, files[path])
         yield f"created  {suite}, with {len(files) - 1} pictures"
     yield add_suite(layout, suite.as_posix())
 
@@ -63,8 +60,8 @@ def _python_test(layout: Layout, folder: Path) -> Iterator[str]:
     names = [n for n in _TEST_NAMES if any(fnmatch(n, each) for each in layout.python_files)]
     path = folder / (names or _TEST_NAMES)[0]
     if not lexists(path):
-        _create(folder / example.TEST_PICTURE, example.sign("STOP", "#c81818"))
-    yield _create(path, _template("test.py.txt").encode())
+        create(folder / example.TEST_PICTURE, example.sign("STOP", "#c81818"))
+    yield create(path, template("test.py.txt").encode())
     # As pytest expands them.
     found = [p for each in layout.testpaths for p in glob(each, recursive=True)]  # noqa: PTH207
     searched = [Path(each).resolve() for each in found]
@@ -80,30 +77,3 @@ def _ignore(path: Path) -> str:
         file.write("\n" * bool(before and not before.endswith(b"\n")))
         file.write(f"# pbench's runs and cache. Its baselines are to be committed.\n{_IGNORED}\n")
     return f"added    {_IGNORED} to {path}"
-
-
-def _workflow() -> Iterator[str]:
-    is_new, source = not lexists(_WORKFLOW), install_source()
-    text = _template("workflow.yml").replace("@SOURCE@", source or "${{ vars.PBENCH_SOURCE }}")
-    yield _create(_WORKFLOW, text.encode())
-    if is_new and not source:
-        yield "TO DO    For CI, set the repository variable PBENCH_SOURCE to a git URL of pbench."
-    top = next((f for f in (Path.cwd(), *Path.cwd().parents) if (f / ".git").exists()), Path.cwd())
-    if is_new and top != Path.cwd():
-        yield (
-            f"TO DO    GitHub reads workflows only in {top / _WORKFLOW.parent}. Move it there, "
-            "and make its paths start from there."
-        )
-
-
-def _template(name: str) -> str:
-    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")
-
-
-def _create(path: Path, data: bytes) -> str:
-    if lexists(path):
-        return f"kept     {path}"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        file.write(data)
-    return f"created  {path}"

@@ -1,11 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
 
 from pbench_fixtures.plugin.project import find_layout
-from pbench_fixtures.scaffold import project as scaffold
+from pbench_fixtures.scaffold import workflows
 from pbench_fixtures.scaffold.origin import remote_source
 from tests.commands.runs import files
 
@@ -63,6 +64,35 @@ def test_a_second_time_changes_nothing(project, pbench):
     before = files(".")
     assert "created" not in pbench("init").text
     assert files(".") == before
+
+
+@pytest.mark.parametrize(
+    ("option", "added"),
+    [
+        ("--pull-requests", {".github/workflows/pbench-pull-request.yml"}),
+        ("--schedule", {".github/workflows/pbench-production.yml", "pbench-production.ini"}),
+    ],
+)
+def test_an_option_later_adds_only_its_own_files_and_keeps_edits(project, pbench, option, added):
+    pbench("init")
+    shutil.rmtree("perception_tests")
+    Path("pytest.ini").write_text("[pytest]\npb_suite = mine.csv\n")
+    before = files(".")
+
+    assert "lacks" not in pbench("init", option).text
+    assert files(".").keys() - before.keys() == added
+
+    for path in added:
+        Path(path).write_text("# Mine.\n")
+    assert "TO DO" not in pbench("init", option).text
+    assert files(".") == before | dict.fromkeys(added, b"# Mine.\n")
+
+
+def test_it_says_if_the_kept_workflow_cannot_be_called_for_pull_requests(project, pbench):
+    pbench("init")
+    gate = Path(".github/workflows/pbench.yml")
+    gate.write_text(gate.read_text().replace("HF_TOKEN", "OTHER"))
+    assert "calls pbench.yml, which lacks HF_TOKEN" in pbench("init", "--pull-requests").text
 
 
 def test_a_picture_in_the_way_stops_it_before_it_writes(project, pbench):
@@ -135,10 +165,11 @@ def test_it_says_that_github_reads_workflows_only_at_the_top(project, pbench, mo
 def test_the_workflow_installs_pbench_from_where_this_one_came(
     project, pbench, monkeypatch, source
 ):
-    monkeypatch.setattr(scaffold, "install_source", lambda: source)
-    said = pbench("init")
-    workflow = yaml.safe_load(Path(".github/workflows/pbench.yml").read_text())
-    assert workflow["env"]["PBENCH_SOURCE"] == (source or "${{ vars.PBENCH_SOURCE }}")
+    monkeypatch.setattr(workflows, "install_source", lambda: source)
+    said = pbench("init", "--schedule")
+    for name in ("pbench.yml", "pbench-production.yml"):
+        workflow = yaml.safe_load(Path(".github/workflows", name).read_text())
+        assert workflow["env"]["PBENCH_SOURCE"] == (source or "${{ vars.PBENCH_SOURCE }}")
     assert ("set the repository variable PBENCH_SOURCE" in said.text) == (source is None)
 
 

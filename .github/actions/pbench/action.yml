@@ -39,8 +39,8 @@ inputs:
 outputs:
   verdict:
     description: >-
-      passed, regressed, no verdict or not gated. The step fails on regressed and on no verdict.
-      A shard, a recording and a run with the gate off are not gated.
+      passed, regressed, changed, no verdict or not gated. The step succeeds on passed and on not
+      gated. A shard, a recording and a run with the gate off are not gated.
     value: ${{ steps.verdict.outputs.verdict }}
   folder:
     description: The run's folder, with report.html, report.json and, unless merged, junit.xml.

@@ -3,7 +3,7 @@
 # PB_API_KEY. For an LLM judge, also set PB_JUDGE_BASE, PB_JUDGE_MODEL and the secret PB_JUDGE_KEY.
 # For a private or gated data set on the Hugging Face Hub, set the secret HF_TOKEN.
 # Each run calls the model, so it starts only by hand or from another workflow.
-# A run's verdict is passed, regressed, no verdict or not gated. The job succeeds only on passed.
+# The job succeeds only if the run's verdict is passed.
 name: pbench
 
 on:
@@ -72,6 +72,10 @@ jobs:
           import json, pathlib, sys
           if json.loads(pathlib.Path(".pbench/ci/report.json").read_bytes())["verdict"] != "passed":
               sys.exit("The model was not gated. Remove pb_gate = off and --snapshot-update.")
+      # Nothing is uploaded from an empty folder, so a re-run that crashed would keep the old report.
+      - name: Note the attempt
+        if: ${{ !cancelled() }}
+        run: mkdir -p .pbench/ci && echo "$GITHUB_RUN_ATTEMPT" > .pbench/ci/attempt.txt
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v6
         with:
