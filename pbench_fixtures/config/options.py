@@ -293,8 +293,8 @@ _RUNNING = (
     ),
     _switch("resume", "Reuse the replies of the last attempt", see="backends.md#reusing-replies"),
     Option(
-            "shard", "I/N", "One part of the sample, for `pbench merge`", see="../guide/ci.md#shards"
-        ),
+        "shard", "I/N", "One part of the sample, for `pbench merge`", see="../guide/ci.md#shards"
+    ),
     Option(
         "out",
         "FOLDER",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, get_args
 
 Doubt: TypeAlias = Literal["unread", "too few", "scoring", "dropouts", "unchecked"]
 SliceKind: TypeAlias = Literal["one of", "below", "at least"]
 ReplyKind: TypeAlias = Literal["truncated", "refused", "empty", "no json", "longer", "answer"]
-CheckKind: TypeAlias = Literal["field", "rubric", "says", "never_says"]
+CheckKind: TypeAlias = Literal["field", "rubric", "says", "never_says", "metric"]
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,15 @@ class Trait:
 
     kind: SliceKind | ReplyKind | CheckKind
     subject: str = ""
-    """The slice, the answer, the field or the rubric."""
+    """The slice, the answer, the field, the rubric or the metric."""
     values: tuple[str, ...] = ()
-    share: float = 0.0
+    share: float = field(default=0.0, compare=False)
     """Of all the row's items, those that have these values of the slice."""
+
+    @property
+    def is_of_items(self) -> bool:
+        """Whether it is about the items themselves, and not about their replies."""
+        return self.kind in get_args(SliceKind)
 
 
 @dataclass(frozen=True)

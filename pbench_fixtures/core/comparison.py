@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from pbench_fixtures.core.changes import Change
+from pbench_fixtures.core.changes import Cause, Change
 from pbench_fixtures.core.drift import SuiteDrift
-from pbench_fixtures.core.findings import Finding
+from pbench_fixtures.core.findings import Finding, OldAndNew
 from pbench_fixtures.core.results import Result, Run, SuiteRun
 
 RunVerdict: TypeAlias = Literal["passed", "regressed", "changed", "no verdict", "not gated"]
@@ -179,6 +179,37 @@ class Gate:
 
 
 @dataclass(frozen=True)
+class Loss:
+    """The items that one problem lost, and what they share."""
+
+    rows: tuple[Gate, ...]
+    """The rows that together hold those items, largest drop first."""
+    change: Change
+    """Over all the items of those rows."""
+    lost: tuple[OldAndNew, ...]
+    """The most telling comes first."""
+    causes: tuple[Cause, ...] = ()
+    perturbation: str = ""
+    """Its name, if the items fell further under it than they did without it."""
+    clean_delta: float = 0.0
+    """How the same items changed without that perturbation."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Failed gates that have one explanation. Every failed gate is in exactly one problem."""
+
+    gates: tuple[Gate, ...]
+    """The first speaks for them all."""
+    loss: Loss | None = None
+    """For rows whose scores fell."""
+
+    @property
+    def verdict(self) -> RunVerdict:
+        return self.gates[0].verdict
+
+
+@dataclass(frozen=True)
 class Usage:
     replies: int
     reused: int
@@ -204,6 +235,8 @@ class Comparison:
     gates: tuple[Gate, ...]
     usage: Usage
     verdict: RunVerdict
+    problems: tuple[Problem, ...] = ()
+    """The worst first. They explain the verdict, and never change it."""
 
     @property
     def passed(self) -> bool | None:

@@ -15,7 +15,7 @@ from statistics import fmean
 
 from pbench_fixtures.core.changes import Cause, ReplyKind, Trait
 from pbench_fixtures.core.items import Rubric
-from pbench_fixtures.core.results import Result
+from pbench_fixtures.core.results import Check, Result
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.gate.pairing import Pair
 from pbench_fixtures.scoring.reasoning import without_reasoning
@@ -60,6 +60,43 @@ def causes(pairs: Sequence[Pair], regressions: int = 1) -> tuple[Cause, ...]:
     return tuple(Cause(lead.trait, lead.hits) for lead in found if lead)
 
 
+def has_trait(pair: Pair, trait: Trait) -> bool:
+    if trait.is_of_items:
+        return any(_is_within(value, trait) for value in _fields(pair.after).get(trait.subject, ()))
+    if trait.kind == "answer":
+        return _answer(pair.after) == trait.subject
+    for kind, has in _REPLY_KINDS.items():
+        if kind == trait.kind:
+            return has(pair.after, pair.before)
+    return any(trait in _rubric_traits(rubric) for rubric in broken_rubrics(pair))
+
+
+def broken_rubrics(pair: Pair) -> list[Rubric]:
+    """Those on which the item does worse than it did."""
+    return [
+        new.rubric
+        for old, new in _old_and_new_checks(pair)
+        if new.rubric and new.verdict.credit < old.verdict.credit
+    ]
+
+
+def _old_and_new_checks(pair: Pair) -> Iterator[tuple[Check, Check]]:
+    yield from zip(pair.before.must_right, pair.after.must_right, strict=False)
+    yield from zip(pair.before.easy_wrong, pair.after.easy_wrong, strict=False)
+
+
+def _fields(result: Result) -> dict[str, tuple[str, ...]]:
+    return {**result.slices, "category": (result.category,)}
+
+
+def _is_within(value: str, trait: Trait) -> bool:
+    if trait.kind == "one of":
+        return value in trait.values
+    if not _NUMBER.fullmatch(value):
+        return False
+    return (float(value) < float(trait.values[0])) == (trait.kind == "below")
+
+
 def _first_shown(leads: Sequence[_Lead], lost: int, alpha: float) -> _Lead | None:
     """Among thousands of items, a lead can be beyond chance and still explain few losses."""
     for lead in leads:
@@ -75,7 +112,7 @@ def _item_leads(
 ) -> Iterator[_Lead]:
     fields: defaultdict[str, defaultdict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for result in (pair.after for pair in pairs):
-        for field, values in {**result.slices, "category": (result.category,)}.items():
+        for field, values in _fields(result).items():
             for value in values:
                 fields[field][value].add(result.id)
     could_lose = [*lost, *kept]
@@ -111,15 +148,8 @@ def _value_sets(field: str, members: dict[str, set[str]]) -> Iterator[tuple[Trai
 
 def _reply_leads(lost: Sequence[Pair], kept: Sequence[Pair]) -> Iterator[_Lead]:
     """Each must be rarer among the baseline's replies, and among those that kept their score."""
-    kinds: dict[ReplyKind, Callable[[Result, Result], bool]] = {
-        "truncated": lambda one, _: _finish(one) == "truncated",
-        "refused": lambda one, _: _finish(one) == "refused",
-        "empty": lambda one, _: bool(one.reply) and not _answer(one),
-        "no json": _lacks_json,
-        "longer": _is_much_longer,
-    }
     both = [*lost, *kept]
-    for kind, has in kinds.items():
+    for kind, has in _REPLY_KINDS.items():
         now = [has(pair.after, pair.before) for pair in both]
         before = [has(pair.before, pair.after) for pair in both]
         if sum(now) + sum(before) < len(lost) / 2:
@@ -148,6 +178,16 @@ def _lacks_json(one: Result, other: Result) -> bool:
 def _is_much_longer(one: Result, other: Result) -> bool:
     long, short = len(one.whole_reply), len(other.whole_reply)
     return short > 0 and long >= max(LONGER_TIMES * short, short + _LONGER_CHARACTERS)
+
+
+# Whether the first of two results has a reply of each kind.
+_REPLY_KINDS: dict[ReplyKind, Callable[[Result, Result], bool]] = {
+    "truncated": lambda one, _: _finish(one) == "truncated",
+    "refused": lambda one, _: _finish(one) == "refused",
+    "empty": lambda one, _: bool(one.reply) and not _answer(one),
+    "no json": _lacks_json,
+    "longer": _is_much_longer,
+}
 
 
 def _answer_leads(lost: Sequence[Pair], pairs: Sequence[Pair]) -> Iterator[_Lead]:
@@ -212,11 +252,7 @@ def _rubric_leads(lost: Sequence[Pair]) -> list[_Lead]:
     for pair in lost:
         passed = [
             (_rubric_traits(new.rubric), new.verdict.passed)
-            for side in (
-                zip(pair.before.must_right, pair.after.must_right, strict=False),
-                zip(pair.before.easy_wrong, pair.after.easy_wrong, strict=False),
-            )
-            for old, new in side
+            for old, new in _old_and_new_checks(pair)
             if old.verdict.passed and new.rubric
         ]
         failed = [traits for traits, still in passed if not still]

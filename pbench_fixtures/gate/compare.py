@@ -16,6 +16,7 @@ from pbench_fixtures.gate.drift.suite import DriftTest
 from pbench_fixtures.gate.fields import field_rows
 from pbench_fixtures.gate.labels import label_rows
 from pbench_fixtures.gate.pairing import Hypothesis, Pairing, pair_suite
+from pbench_fixtures.gate.problems import problems
 
 
 def compare(run: Run, baselines: Mapping[str, SuiteRun]) -> Comparison:
@@ -42,7 +43,14 @@ def compare(run: Run, baselines: Mapping[str, SuiteRun]) -> Comparison:
             compared = _with_drift(run, compared, baseline, by_reply[suite.name])
         suites.append(compared)
     gates = tuple(decisions.gates(run, suites, baselines, pairings, by_reply))
-    return Comparison(run, tuple(suites), gates, rows.usage(run), decisions.verdict(run, gates))
+    return Comparison(
+        run,
+        tuple(suites),
+        gates,
+        usage=rows.usage(run),
+        verdict=decisions.verdict(run, gates),
+        problems=tuple(problems(run, gates, pairs)),
+    )
 
 
 def _with_drift(

@@ -73,12 +73,12 @@ def _tested(pairs: Sequence[Pair], rules: GateRules) -> dict[Hypothesis, RowTest
     read = {name: [pair for pair in row if not pair.unread] for name, row in covered.items()}
     # Where unread replies moved a score, the row is tested with them too, within the same alpha.
     mixed = {n: row for n, row in covered.items() if any(p.unread and p.difference for p in row)}
-    p_values = _p_values([*read.values(), *mixed.values()], rules)
-    with_unread = dict(zip(mixed, p_values[len(read) :], strict=True))
+    adjusted = p_values([*read.values(), *mixed.values()], rules)
+    with_unread = dict(zip(mixed, adjusted[len(read) :], strict=True))
     at_best = cache(lambda: _p_values_at_best(covered, rules))
     large_drops = LargeDrops(covered, rules)
     found = {}
-    for (name, row), p in zip(covered.items(), p_values, strict=False):
+    for (name, row), p in zip(covered.items(), adjusted, strict=False):
         fell = drop_of(row) > rules.tolerance
         shown = p <= rules.alpha and drop_of(read[name]) > rules.tolerance
         hides_gains = any(pair.unread and pair.shown_difference for pair in row)
@@ -107,7 +107,8 @@ def _unproven(row: Sequence[Pair], p: float, large_drops: LargeDrops, rules: Gat
     return RowTest(settled.p, regressed=True, repeated=True)
 
 
-def _p_values(rows: Sequence[Sequence[Pair]], rules: GateRules) -> list[float]:
+def p_values(rows: Sequence[Sequence[Pair]], rules: GateRules) -> list[float]:
+    """For a drop in each row, adjusted for the other rows."""
     if not rows:
         return []
     groups = sorted({_group(pair) for row in rows for pair in row})
@@ -129,7 +130,7 @@ def _p_values_at_best(
 ) -> dict[Hypothesis, float]:
     """To leave out unread pairs leaves out their gains too, which can make a drop significant."""
     rows = [_as_shown(row) for row in covered.values()]
-    return dict(zip(covered, _p_values(rows, rules), strict=True))
+    return dict(zip(covered, p_values(rows, rules), strict=True))
 
 
 def _as_shown(row: Sequence[Pair]) -> list[Pair]:

@@ -34,7 +34,7 @@ def candidates(
         yield "Not ranked: no two candidates share enough items that were scored alike.", "yellow"
     yield "", ""
     for label, each in compared:
-        yield f"{label}: {headline(each)}", "green" if each.passed else "red"
+        yield f"{label}: {headline(each, before_list=True)}", "green" if each.passed else "red"
         yield from ((f"  {remark}", "yellow") for remark in _remarks(each))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -12,6 +13,7 @@ from pbench_fixtures.core.comparison import (
     Comparison,
     Gate,
     LabelSummary,
+    Problem,
     RowSummary,
     SuiteComparison,
 )
@@ -22,6 +24,7 @@ from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.phrases import causes
+from pbench_fixtures.reports.problems import example_of, told
 
 FORMAT = 1
 _MOST_MOVED = 100
@@ -42,6 +45,7 @@ def report_json(comparison: Comparison) -> str:
         "partial": bool(run.shard) or any(suite.partial for suite in run.suites),
         "stopped_early": bool(run.proofs),
         "not_run": run.not_run,
+        "problems": [_problem(comparison, problem) for problem in comparison.problems],
         "gates": [_gate(run, gate) for gate in comparison.gates],
         "suites": {suite.run.name: _suite(suite) for suite in comparison.suites},
         "usage": asdict(comparison.usage),
@@ -69,6 +73,23 @@ def categories_csv(comparison: Comparison) -> str:
                 ]
             )
     return text.getvalue()
+
+
+def _problem(comparison: Comparison, problem: Problem) -> dict[str, Any]:
+    words, loss, example = told(comparison, problem), problem.loss, example_of(problem)
+    lost: defaultdict[str, list[str]] = defaultdict(list)
+    for _, result in loss.lost if loss else ():
+        lost[result.suite].append(result.id)
+    return {
+        "verdict": problem.verdict,
+        "summary": words.summary,
+        "causes": words.causes,
+        "gates": [gate.name for gate in problem.gates],
+        "delta": loss and loss.change.delta,
+        "perturbation": (loss and loss.perturbation) or None,
+        "lost": lost,
+        "example": example and {"suite": example.suite, "id": example.id},
+    }
 
 
 def _gate(run: Run, gate: Gate) -> dict[str, Any]:
@@ -140,7 +161,9 @@ def _row(row: RowSummary) -> dict[str, Any]:
     fields = asdict(row.estimate) if row.estimate else {**dict.fromkeys(_ESTIMATE), "n": 0}
     fields["errors"] = row.errors
     if row.change:
-        fields["change"] = asdict(row.change) | {"causes": list(causes(row.change))}
+        fields["change"] = asdict(row.change) | {
+            "causes": list(causes(row.change.causes, len(row.change.lost)))
+        }
     if row.blind is not None:
         fields["blind"] = row.blind
     return fields | {figure.key: figure.value for figure in row.figures}

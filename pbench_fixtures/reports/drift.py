@@ -124,20 +124,18 @@ def moved_facts(moved: Moved) -> Iterator[str]:
         yield "prompt tokens went from {:,} to {:,}".format(*counts)
 
 
-def where_to_look(comparison: Comparison) -> Iterator[str]:
-    """For each suite that changed: in which requests, and then by how much."""
-    for suite in comparison.suites:
-        if not (suite.drift and suite.drift.changed):
-            continue
-        parts = (*suite.drift.categories, *suite.drift.slices)
-        rows = sorted((row for row in parts if row.changed_in), key=_size, reverse=True)
-        is_local = suite.drift.spread == "only some" or not suite.drift.overall.changed_in
-        row = rows[0] if rows and is_local else suite.drift.overall
-        name = suite.run.name + ("" if row.name == OVERALL else f"/{row.name}")
-        sentences = [*_spread(suite, rows), f"In {name}: {_signs(comparison.run, row)}."]
-        if not suite.drift.has_noise:
-            sentences.append("No request was asked twice, so the model's own noise is unknown.")
-        yield " ".join(sentences)
+def where_to_look(run: Run, suite: SuiteComparison) -> str:
+    """For a suite that changed: in which requests, and then by how much."""
+    assert suite.drift
+    parts = (*suite.drift.categories, *suite.drift.slices)
+    rows = sorted((row for row in parts if row.changed_in), key=_size, reverse=True)
+    is_local = suite.drift.spread == "only some" or not suite.drift.overall.changed_in
+    row = rows[0] if rows and is_local else suite.drift.overall
+    name = suite.run.name + ("" if row.name == OVERALL else f"/{row.name}")
+    sentences = [*_spread(suite, rows), f"In {name}: {_signs(run, row)}."]
+    if not suite.drift.has_noise:
+        sentences.append("No request was asked twice, so the model's own noise is unknown.")
+    return " ".join(sentences)
 
 
 def _spread(suite: SuiteComparison, changed: Sequence[RowDrift]) -> Iterator[str]:

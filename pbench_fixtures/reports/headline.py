@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from pbench_fixtures.core.comparison import Comparison, Gate, RunVerdict
-from pbench_fixtures.core.items import OVERALL
+from pbench_fixtures.core.comparison import Comparison
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import drift
-from pbench_fixtures.reports.messages import Message, gate_message, message
+from pbench_fixtures.reports.messages import message
+from pbench_fixtures.reports.problems import told
 
 _NAMED = 3
 
 
-def headline(comparison: Comparison) -> str:
-    return f"{comparison.verdict.upper()}: {grounds(comparison)}"
+def headline(comparison: Comparison, *, before_list: bool = False) -> str:
+    return f"{comparison.verdict.upper()}: {grounds(comparison, before_list=before_list)}"
 
 
-def grounds(comparison: Comparison) -> str:
-    """The verdict's cause, with what was left out and what loosened the gate."""
+def grounds(comparison: Comparison, *, before_list: bool = False) -> str:
+    """The verdict's cause, with what was left out and what loosened the gate.
+
+    Where a list of several problems follows, it only counts them.
+    """
     run, failed = comparison.run, comparison.passed is False
-    sentences = [_failure(comparison) if failed else _success(comparison)]
+    sentences = [_failure(comparison, before_list) if failed else _success(comparison)]
     if not run.recording:
         sentences += drift.caveats(comparison)
     if failed and run.recording:
@@ -33,28 +35,12 @@ def grounds(comparison: Comparison) -> str:
     return " ".join(sentences)
 
 
-def leading(comparison: Comparison, verdict: RunVerdict) -> list[Gate]:
-    """The gates that gave this verdict. A category says more than its suite's overall score."""
-
-    def says(gate: Gate) -> Message:
-        return gate_message(comparison.run, replace(gate, name=""))
-
-    own = [gate for gate in comparison.gates if gate.verdict == verdict]
-    others = [gate for gate in own if gate.row != OVERALL]
-    # In a suite of one category, the two say the same.
-    told = set(map(says, others))
-    return others + [gate for gate in own if gate.row == OVERALL and says(gate) not in told]
-
-
-def _failure(comparison: Comparison) -> str:
-    if comparison.verdict == "changed" and (where := next(drift.where_to_look(comparison), None)):
-        return " ".join(where.splitlines())
-    first, *others = leading(comparison, comparison.verdict)
-    # A category's name may hold a line break, and a headline is one line.
-    cause = " ".join(gate_message(comparison.run, first).summary.splitlines())
-    if not others or first.verdict != "regressed":
-        return cause
-    return f"{cause} Also: {_some([gate.name for gate in others])}."
+def _failure(comparison: Comparison, before_list: bool) -> str:
+    first, *others = comparison.problems
+    if others and before_list:
+        return f"{len(comparison.problems):,} problems, the worst first."
+    more = f" The run has {count(len(others), 'more problem')}." if others else ""
+    return told(comparison, first).summary + more
 
 
 def _success(comparison: Comparison) -> str:

@@ -18,12 +18,13 @@ from pbench_fixtures.core.drift import SuiteDrift
 from pbench_fixtures.core.results import Result, Run
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import drift, phrases
-from pbench_fixtures.reports.findings import findings, quiet_rows
+from pbench_fixtures.reports.findings import evidence, listed_problems, quiet_rows, remarks
 from pbench_fixtures.reports.headline import headline
 from pbench_fixtures.reports.labels import by_label
 from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
+from pbench_fixtures.reports.problems import Told, item_name
 
 MOST_BYTES = 60_000
 """A comment on GitHub holds 65,536 characters."""
@@ -68,11 +69,17 @@ def _text(text: str, limit: int = 400) -> str:
 
 
 def _top(comparison: Comparison) -> Iterator[str]:
-    yield f"## {_MARKS[comparison.verdict]} {_text(headline(comparison), 1000)}"
+    yield f"## {_MARKS[comparison.verdict]} {_text(headline(comparison, before_list=True), 1000)}"
+    problems = listed_problems(comparison)
+    lines = []
+    if problems[1:]:
+        yield from _problems(problems)
+    elif problems:
+        lines = [*problems[0].causes, *evidence(problems[0])]
     # The causes of errors. Lost items have a table of their own.
     whole_run = (gate for gate in comparison.gates if gate.name in (RUN_GATE, MISSES_GATE))
     details = [gate_message(comparison.run, gate).details for gate in whole_run]
-    yield _list(_text(line, 1000) for line in chain(findings(comparison), *details))
+    yield _list(_text(line, 1000) for line in chain(lines, remarks(comparison), *details))
     yield _text(quiet_rows(comparison))
     yield from map(_text, run_notes(comparison))
     yield _table(
@@ -86,6 +93,20 @@ def _top(comparison: Comparison) -> Iterator[str]:
             ]
             for difference, where in phrases.differences(comparison)
         ][:_MOST_ROWS],
+    )
+
+
+def _problems(problems: Sequence[Told]) -> Iterator[str]:
+    numbered = list(enumerate(problems, 1))
+    yield "\n".join(f"{number}. {_text(each.text, 1000)}" for number, each in numbered)
+    yield _table(
+        ["Problem", "Shows in", "Example"],
+        ":--",
+        [
+            [str(number), _text(each.rows, 600), _text(each.example)]
+            for number, each in numbered
+            if each.rows or each.example
+        ],
     )
 
 
@@ -178,7 +199,7 @@ def _lost(lost: Sequence[Entry]) -> Iterator[str]:
         "----:",
         [
             [
-                _text(f"{entry.result.suite}/{entry.result.category}/{entry.result.id}", 100),
+                _text(item_name(entry.result), 100),
                 _text(entry.question, 100),
                 _reply(entry.before),
                 _reply(entry.result),

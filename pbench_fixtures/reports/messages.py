@@ -18,7 +18,7 @@ from pbench_fixtures.core.results import Result, Run, by_category
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.coverage import LEAST_SHARE
 from pbench_fixtures.reports import drift
-from pbench_fixtures.reports.phrases import covered, stopped_on
+from pbench_fixtures.reports.phrases import covered, drop, lost_and_gained, stopped_on
 
 _LISTED = 20
 _QUOTED = 40
@@ -93,7 +93,7 @@ def message(run: Run, finding: found.Finding, name: str = "") -> Message:
             return Message(_shortfall(run, finding, name))
         case found.Fell(change, lost):
             summary = _regression(finding) if change.regressed else _too_few(finding)
-            details = [f"Items lost (p = {change.p:.2g}):", *_listing(lost, _old_and_new)]
+            details = [f"Items lost (p = {change.p:.2g}):", *_listing(lost, old_and_new)]
             return Message(f"{name} {summary}", tuple(details))
         case found.InDoubt():
             return _in_doubt(run, finding, name)
@@ -212,15 +212,10 @@ def _shortfall(run: Run, finding: found.Shortfall, name: str) -> str:
 def _regression(finding: found.Fell) -> str:
     change = finding.change
     least, most = math.floor(round(-100 * change.high, 6)), math.ceil(round(-100 * change.low, 6))
-    drop = -100 * change.delta
     again = f", and {_fell_again(change.asked_again)}" if change.repeated else ""
     # The interval is more cautious than the test, and one that spans 0 would seem to deny it.
     evidence = f"95% interval {least} to {most}" if least >= 0 else f"p = {change.p:.2g}"
-    return (
-        f"fell {drop:.{0 if drop >= 10 else 1}f} points ({evidence}), "
-        f"{count(len(change.lost), 'item')} lost and {len(change.gained):,} gained of {change.n:,}"
-        f"{again}."
-    )
+    return f"fell {drop(change.delta)} ({evidence}), {lost_and_gained(change)}{again}."
 
 
 def _too_few(finding: found.Fell) -> str:
@@ -262,7 +257,7 @@ def _in_doubt(run: Run, finding: found.InDoubt, name: str) -> Message:
                 f"{name} may have fallen: {count(len(items), 'test')} made fewer checks than in "
                 "the baseline. Have a test check an odd reply, and not pass over it. If you "
                 "removed rubrics on purpose, run pbench accept RUN --scores-only.",
-                _listing(items, _old_and_new),
+                _listing(items, old_and_new),
             )
         case "dropouts":
             return Message(
@@ -358,7 +353,7 @@ def _why_dropped(item: found.OldAndNew) -> str:
     return f"{one_line(new.id)}: {one_line(new.error or 'not compared', 200)}"
 
 
-def _old_and_new(item: found.OldAndNew) -> str:
+def old_and_new(item: found.OldAndNew, name: str = "") -> str:
     """Both scores and replies. Long replies that open alike start at the word before they part."""
     old, new = item
     texts = [one_line(each.whole_reply, 2000) for each in item]
@@ -367,7 +362,7 @@ def _old_and_new(item: found.OldAndNew) -> str:
         start = max(len(shared.rsplit(" ", 2)[0]), len(shared) - _QUOTED // 2)
         texts = [f"...{text[start:]}" for text in texts]
     before, after = (one_line(text, _QUOTED) for text in texts)
-    return f'{new.id}: {old.score:.2g} "{before}" -> {new.score:.2g} "{after}"'
+    return f'{name or new.id}: {old.score:.2g} "{before}" -> {new.score:.2g} "{after}"'
 
 
 def _listing(entries: Sequence[T], line: Callable[[T], str]) -> tuple[str, ...]:

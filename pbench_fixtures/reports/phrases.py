@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from pbench_fixtures.core.changes import Change, Trait
+from pbench_fixtures.core.changes import Cause, Change, Trait
 from pbench_fixtures.core.comparison import (
     Comparison,
     Difference,
@@ -46,6 +46,12 @@ _TRAITS = {
     "says": "now leave out something that they must say",
     "never_says": "now say something that they must never say",
 }
+_METRICS = {
+    "point": "now get the click wrong",
+    "box": "now get the box wrong",
+    "detections": "now have more mistakes in their detections",
+    "tool_call": "now get the tool call wrong",
+}
 
 
 def points(share: float) -> str:
@@ -76,6 +82,11 @@ def most_lost(change: Change) -> int:
     return max(0, _up(-change.low), _up(change.unseen))
 
 
+def has_fallen(change: Change) -> bool:
+    """By any amount, whether or not that is proven."""
+    return round(change.delta, 9) < 0
+
+
 def is_unproven_drop(change: Change) -> bool:
     """Large enough to worry about, and on too few items for the test to prove."""
     is_large = round(-100 * change.delta, 7) >= LARGE_DROP
@@ -90,12 +101,21 @@ def too_few(change: Change) -> str:
     return f"{fell}, but {count(change.n, 'item is', 'items are')} too few to tell"
 
 
-def causes(change: Change | None) -> Iterator[str]:
-    """A sentence for each thing that sets a regression's lost items apart."""
-    if change:
-        for cause in change.causes:
-            some = "All" if cause.hits == len(change.lost) else f"{cause.hits:,} of the"
-            yield f"{some} {len(change.lost):,} lost items {trait(cause.trait)}."
+def drop(delta: float) -> str:
+    return f"{-100 * delta:.{0 if delta <= -0.1 else 1}f} points"
+
+
+def lost_and_gained(change: Change) -> str:
+    return (
+        f"{count(len(change.lost), 'item')} lost and {len(change.gained):,} gained of {change.n:,}"
+    )
+
+
+def causes(found: Iterable[Cause], lost: int) -> Iterator[str]:
+    """A sentence for each thing that sets the lost items apart."""
+    for cause in found:
+        some = "All" if cause.hits == lost else f"{cause.hits:,} of the"
+        yield f"{some} {lost:,} lost items {trait(cause.trait)}."
 
 
 def trait(shared: Trait) -> str:
@@ -112,6 +132,8 @@ def trait(shared: Trait) -> str:
             return f'now answer "{one_line(shared.subject, 60)}"'
         case "field":
             return f'now get the field "{shared.subject}" wrong'
+        case "metric":
+            return _METRICS[shared.subject]
         case "rubric":
             return f"now fail the rubric: {shared.subject}"
     return _TRAITS[shared.kind]
@@ -149,8 +171,7 @@ def finding(row: RowSummary, *, has_baseline: bool) -> str:
     elif change and change.low > 0:
         parts.append("improved")
     elif change:
-        # An interval can be below zero alone, and still be within chance among so many tests.
-        found = "no drop found" if change.high >= 0 else "lower, but not a regression"
+        found = "lower, but not proven" if has_fallen(change) else "no drop found"
         most = most_lost(change)
         bound = f"a drop above {most} is unlikely" if most < 100 else "too few items to tell"
         parts.append(f"{'within the tolerance' if change.tolerated else found}; {bound}")

@@ -38,7 +38,7 @@ _MOST_LABELS = 10
 def summary(comparison: Comparison, *, verbose: bool = False) -> list[Line]:
     """A suite that was gated takes one line, unless `verbose` asks for its table."""
     run = comparison.run
-    lines: list[Line] = [(headline(comparison), _COLOURS[comparison.verdict])]
+    lines: list[Line] = [(headline(comparison, before_list=True), _COLOURS[comparison.verdict])]
     lines += [(f"  {sentence}", "") for sentence in findings(comparison)]
     if quiet := quiet_rows(comparison):
         lines.append((quiet, ""))

@@ -29,7 +29,7 @@ def lose(item, reply=None):
 
 def named(before, after):
     pairs = [pair(old, new) for old, new in zip(before, after, strict=True)]
-    return tuple(phrases.causes(replace(change(pairs, RowTest()), causes=causes(pairs))))
+    return tuple(phrases.causes(causes(pairs), len(change(pairs, RowTest()).lost)))
 
 
 def sliced(field, value_of):
@@ -46,7 +46,8 @@ def test_only_a_regressed_row_has_causes():
     def found(after, **rules):
         old, new = (SuiteRun("s", tuple(side), {}, "rule", 100) for side in (items, after))
         comparison = compare(Run("m", (new,), GateRules(**rules), "old"), {"s": old})
-        return tuple(phrases.causes(comparison.suites[0].categories[0].change))
+        found = comparison.suites[0].categories[0].change
+        return tuple(phrases.causes(found.causes, len(found.lost)))
 
     assert found(losing(items)) == (
         "11 of the 12 lost items have language = de (18% of all items).",

@@ -7,7 +7,6 @@ import pytest
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.requests import Reply
 from pbench_fixtures.core.results import Check, GateRules, Verdict
-from pbench_fixtures.reports.phrases import causes
 from pbench_fixtures.scoring.repeats import combined
 from tests.reports.samples import (
     STATES,
@@ -83,7 +82,7 @@ def test_no_verdict_has_nothing_of_a_regression(page, show):
     assert [len(set(each)) for each in zip(*looks.values(), strict=True)] == [4, 4]
 
 
-def test_the_headline_is_whole_and_each_regression_has_its_cause(page, show):
+def test_the_headline_is_whole_and_its_cause_and_rows_follow_it(page, show):
     def side(right):
         return [
             answer(
@@ -96,13 +95,13 @@ def test_the_headline_is_whole_and_each_regression_has_its_cause(page, show):
         ]
 
     comparison = compared(side(False), side(True), rules=GateRules(loosened={"PB_ALPHA": "0.04"}))
-    first, second = (list(causes(row.change)) for row in comparison.suites[0].categories)
     show(comparison)
     assert page.inner_text("h1").endswith("loosens the gate: PB_ALPHA=0.04.")
-    assert page.inner_text(".cause") == " ".join(first)
-    assert "language = de" in first[0]
-    gate = page.locator(".gates li").nth(1)
-    assert gate.locator("p").all_inner_texts()[1:] == second
+    assert page.inner_text(".cause") == (
+        "All 24 lost items have language = de (33% of all items). "
+        'All 24 lost items now answer "9999".'
+    )
+    gate = page.locator(".gates li", has_text="mine/c1")
     gate.get_by_role("link", name="12 lost items").click()
     assert listed(page) == [f"q{n:02}" for n in range(3, 72, 6)]
 
@@ -119,11 +118,11 @@ def test_a_slice_shows_its_change_and_leads_to_its_items(page, show):
 def test_rules_are_listed_among_the_gates_with_what_was_measured(page, show):
     rules = GateRules(require=("score>=60", "mine/ocr.score>=100", "cost<=1"))
     show(compared(answers({20}), answers({20}), rules=rules))
-    assert "mine/ocr has 91.6667 points" in page.inner_text("h1")
-    gates = page.locator(".gates li")
-    assert gates.locator(".badge").all_inner_texts() == ["Regressed", "No verdict", "Passed"]
-    assert "no prices were given" in gates.nth(1).inner_text()
-    assert "score>=60 is met: mine has 95.8333 points" in gates.nth(2).inner_text()
+    broken, unmeasured = page.locator(".problems > li").all_inner_texts()
+    assert "mine/ocr has 91.6667 points" in broken
+    assert unmeasured.startswith("No verdict")
+    assert "no prices were given" in unmeasured
+    assert "score>=60 is met: mine has 95.8333 points" in page.inner_text("#gates")
 
 
 def test_an_unstable_item_can_be_found_with_each_of_its_repeats(page, show):

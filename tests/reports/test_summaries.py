@@ -34,8 +34,9 @@ def test_one_regression_among_many_categories_takes_a_few_lines():
     comparison = results.compared(before, after)
     lines = [text for text, _ in summary(comparison)]
     assert len(lines) <= 12
-    assert lines[0].startswith("REGRESSED: s/ocr fell 40 points")
-    assert any(line.startswith("  s/c3- fell 30 points, but 10 items are too") for line in lines)
+    assert lines[0] == "REGRESSED: 2 problems, the worst first."
+    assert lines[1].startswith("  1. s/ocr fell 40 points")
+    assert any(line.startswith("  2. s/c3- fell 30 points, but 10 items are too") for line in lines)
     assert any(line.startswith("The other 20 categories show no drop") for line in lines)
     table = [text for text, _ in summary(comparison, verbose=True)]
     assert sum(line.startswith("c") and "no drop found" in line for line in table) == 20

@@ -19,15 +19,22 @@ from pbench_fixtures.core.version import __version__
 from pbench_fixtures.reports import drift, findings, labels, phrases
 from pbench_fixtures.reports.headline import grounds, headline
 from pbench_fixtures.reports.html import groups
-from pbench_fixtures.reports.html.gates import listed_gates
 from pbench_fixtures.reports.html.items import items_json
 from pbench_fixtures.reports.html.movement import drift_rows
+from pbench_fixtures.reports.html.problems import listed_problems
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
 
 _DATA_BYTES = 24_000_000
 """For the pictures and the items together."""
-_STYLES = ("report.css", "clicks.css", "calls.css", "conversations.css", "movement.css")
+_STYLES = (
+    "report.css",
+    "problems.css",
+    "clicks.css",
+    "calls.css",
+    "conversations.css",
+    "movement.css",
+)
 _SCRIPTS = (
     "clicks.js",
     "detections.js",
@@ -53,7 +60,6 @@ def report_html(
     def urgency(suite: SuiteComparison) -> tuple[bool, bool]:
         return suite.run.name not in regressed, not (suite.drift and suite.drift.changed)
 
-    changes = list(drift.where_to_look(comparison))
     return (
         templates()
         .get_template("report.html.j2")
@@ -63,13 +69,12 @@ def report_html(
             suites=sorted(comparison.suites, key=urgency),
             version=__version__,
             headline=headline(comparison),
-            grounds=grounds(comparison),
+            grounds=grounds(comparison, before_list=True),
             notes=list(run_notes(comparison)),
-            gates=list(listed_gates(comparison)),
+            problems=list(listed_problems(comparison)),
+            rules_met=list(findings.rules_met(comparison)),
             unproven=list(findings.unproven_drops(comparison)),
             fallen_parts=list(findings.fallen_parts(comparison)),
-            # The headline has the first.
-            changes=changes[1:] if comparison.verdict == "changed" else changes,
             quiet=findings.quiet_rows(comparison),
             total=len(entries),
             lost=sum(entry.outcome == "lost" for entry in entries),
