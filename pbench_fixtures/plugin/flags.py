@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -120,7 +120,19 @@ def record_command(config: pytest.Config, backend: str | None = None) -> str:
         in_ini = _in_ini(config, BY_NAME["backend"])
         backend = in_ini.texts[-1] if in_ini else backend
         words += [f"--pb-backend={backend}"] if backend else []
-    return shlex.join([*words, "--snapshot-update"])
+    return shlex.join([*words, *_configuration(config), "--snapshot-update"])
+
+
+def _configuration(config: pytest.Config) -> Iterator[str]:
+    """pytest's own options that choose the settings, and so the baseline that is replaced."""
+    if file := config.getoption("inifilename"):
+        yield from ("-c", str(file))
+    if folder := config.getoption("rootdir"):
+        yield f"--rootdir={folder}"
+    left_out = [f"pb_{name}" for name in _NOT_FOR_RECORDING]
+    for setting in config.getoption("override_ini") or ():
+        if setting.startswith("pb_") and setting.partition("=")[0] not in left_out:
+            yield from ("-o", setting)
 
 
 def resume_command(config: pytest.Config) -> str:

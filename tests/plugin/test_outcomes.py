@@ -130,6 +130,14 @@ def test_nothing_to_compare_with_fails_and_names_the_command(project, n):
     assert "pytest --snapshot-update" in run.text
 
 
+def test_the_advice_to_record_keeps_the_configuration_that_names_the_baseline(project):
+    project.write_suite()
+    project.serve()
+    (project.path / "other.ini").write_text("[pytest]\npb_suite = mine.jsonl\n")
+    run = project.run("-c", "other.ini", "-o", "pb_baseline=nightly", "-o", "pb_gate=items")
+    assert "Record one: pytest -c other.ini -o pb_baseline=nightly --snapshot-update" in run.text
+
+
 def test_a_partial_run_says_so_and_neither_certifies_nor_records(project, n):
     project.write_suite()
     endpoint = project.serve()
