@@ -36,6 +36,7 @@ from pbench_fixtures.engine.replies import Journalled, LookedUp
 from pbench_fixtures.engine.scoreboard import Scoreboard, Scored
 from pbench_fixtures.engine.selection import SERIAL, Selection
 from pbench_fixtures.engine.sender import Sender
+from pbench_fixtures.media.copies import FileCopies
 from pbench_fixtures.scoring.judge import Judges
 from pbench_fixtures.scoring.marking import blank_result, checked
 from pbench_fixtures.scoring.metrics.units import with_coordinates
@@ -99,6 +100,7 @@ class Evaluation:
         self.scoreboard = Scoreboard(settings.repeats, self._stored)
         self.other_media: dict[str, Media] = {}
         """What Python tests showed the model, by digest."""
+        self._copies = FileCopies()
         self.proofs: tuple[Proof, ...] = ()
         self.resumed: str | None = None
         """What --pb-resume did, in words."""
@@ -186,7 +188,8 @@ class Evaluation:
         """A question's result before any check. None if the run ended first."""
         item = question if isinstance(question, Item) else self.items[question]
         if item.suite == PYTHON_SUITE:
-            self.other_media |= {media.digest: media for media in item.media}
+            new = [media for media in item.media if media.digest not in self.other_media]
+            self.other_media |= {media.digest: self._copies.keep(media) for media in new}
         ticket, key = None, (item.suite, repeat_id(item.id, repeat))
         while ticket is None:  # Under --dist=each, another worker may collect it first.
             self.submit(worker, question, batch, repeat)

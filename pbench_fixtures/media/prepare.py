@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import io
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass, replace
@@ -17,7 +18,7 @@ from PIL import Image, UnidentifiedImageError
 
 from pbench_fixtures.core.digests import digest, digest_file
 from pbench_fixtures.core.errors import ItemError, PbenchError
-from pbench_fixtures.core.items import Media, Source
+from pbench_fixtures.core.items import BytesSource, Media, Source
 from pbench_fixtures.core.requests import Picture, data_uri
 from pbench_fixtures.core.settings import MediaSettings
 from pbench_fixtures.core.text import one_line
@@ -141,6 +142,19 @@ def thumbnail(media: Media, side: int = 384) -> bytes:
             if index:  # Frames with a plain background would run together.
                 strip.paste("white", (index * width - 1, 0, index * width + 1, height))
         return images.encode(strip, MediaSettings(0, _THUMBNAIL_QUALITY)).data
+
+
+def shrunk(picture: bytes, most_bytes: int) -> bytes | None:
+    """A JPEG with few enough pixels to fit in `most_bytes`. None if not even one pixel does."""
+    media = Media("image", "thumbnail", "", BytesSource(picture))
+    side = max(image_size(media))
+    while len(picture) > most_bytes:
+        # Bytes fall more slowly than pixels do, so this aims below the limit.
+        side = int(0.85 * side * math.sqrt(max(0, most_bytes) / len(picture)))
+        if not side:
+            return None
+        picture = thumbnail(media, side)
+    return picture
 
 
 def image_size(media: Media) -> tuple[int, int]:

@@ -1,13 +1,11 @@
 """Precision and recall by label, and the boxes on a picture in report.html."""
 
-import io
 import json
 from dataclasses import replace
+from urllib.parse import unquote
 
 import pytest
-from PIL import Image
 
-from pbench_fixtures.core.items import BytesSource, Media
 from pbench_fixtures.core.requests import Coordinates, Reply
 from pbench_fixtures.core.results import Case
 from pbench_fixtures.reports.data import report_json
@@ -16,7 +14,7 @@ from pbench_fixtures.scoring.judge import JudgeRouter
 from pbench_fixtures.scoring.marking import checked, with_checks
 from pbench_fixtures.scoring.rubrics import parse_rubrics
 from tests.reports.samples import answer, compared
-from tests.reports.test_clicks import middle_of
+from tests.reports.test_clicks import middle_of, screen, seen, share_in_view
 from tests.support.browser import cut_off
 
 SIZE = (2000, 1000)
@@ -25,8 +23,8 @@ DOG = {"label": "dog", "box": [1200, 600, 1600, 800]}
 INVENTED = {"label": "<b>&", "box": [1400, 100, 1800, 300]}
 
 
-def result(n, *objects):
-    _, rubrics = parse_rubrics([], {"metric": "detections", "answer": [CAT, DOG]})
+def result(n, *objects, answer_is=(CAT, DOG)):
+    _, rubrics = parse_rubrics([], {"metric": "detections", "answer": list(answer_is)})
     reply = Reply(json.dumps(objects), coordinates=Coordinates("pixels", SIZE, SIZE))
     checks = checked(Case("", (), reply.text, rubrics), reply, JudgeRouter())
     return with_checks(replace(answer(n), reply=reply, media=("ab",)), (), checks)
@@ -55,13 +53,9 @@ def test_labels_that_fell_are_named_only_beside_a_regression():
 
 
 def test_found_missed_and_false_boxes_are_drawn_where_they_are(page, show):
-    file = io.BytesIO()
-    Image.new("L", SIZE, 128).save(file, "PNG")
-    comparison = compared([result(0, CAT, INVENTED)], [result(0, CAT, DOG)])
-    show(comparison, {"ab": Media("image", "a.png", "ab", BytesSource(file.getvalue()))})
+    show(compared([result(0, CAT, INVENTED)], [result(0, CAT, DOG)]), screen())
 
-    shot = page.locator("article .media button img").first.screenshot()
-    picture = Image.open(io.BytesIO(shot)).convert("RGB")
+    picture = seen(page.locator("article .media button img").first)
     assert middle_of((0x00, 0x91, 0x3F), picture) == pytest.approx((0.2, 0.3), abs=0.02)
     assert middle_of((0x0B, 0x5C, 0xFF), picture) == pytest.approx((0.7, 0.7), abs=0.05)
     assert middle_of((0xE0, 0x00, 0x7A), picture) == pytest.approx((0.8, 0.2), abs=0.05)
@@ -73,3 +67,14 @@ def test_found_missed_and_false_boxes_are_drawn_where_they_are(page, show):
     first = page.locator(".by-label tbody tr").first.locator("th, td")
     assert first.all_text_contents() == ["dog", "0", "1", "0", "-", "0.0 (-100.0)"]
     assert cut_off(page, 320) == []
+
+
+def test_no_box_or_label_covers_a_small_object(page, show):
+    # Each is where the label of the one above would go.
+    birds = [{"label": "bird", "box": [1000, y, 1030, y + 30]} for y in (400, 460, 520)]
+    plane = {"label": "aeroplane", "box": [1015, 300, 1400, 700]}
+    before, now = (result(0, *found, answer_is=birds) for found in (birds, [plane]))
+    show(compared([now], [before]), screen(*(bird["box"] for bird in birds)))
+
+    assert unquote(page.get_attribute("article button img", "src")).count(">bird<") == 3
+    assert share_in_view(page) > 0.9

@@ -6,8 +6,10 @@ import pytest
 
 from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.requests import Reply
-from pbench_fixtures.core.results import Check, GateRules, Verdict
+from pbench_fixtures.core.results import Check, GateRules, Turn, Verdict
+from pbench_fixtures.reports.pictures import MOST_BYTES
 from pbench_fixtures.scoring.repeats import combined
+from tests.reports.contrast import faint_text
 from tests.reports.samples import (
     STATES,
     answer,
@@ -137,6 +139,20 @@ def test_an_unstable_item_can_be_found_with_each_of_its_repeats(page, show):
     assert cut_off(page, 320) == []
 
 
+def test_filters_find_what_happened_in_any_repeat(page, show):
+    others = {
+        "Undecided": answer(0, False, must_right=(Check(Verdict(False, decided=False)),)),
+        "Truncated": answer(1, later=(Turn("", "And", "truncated"),)),
+        "Refused": answer(2, reply=Reply("I cannot.", "refused")),
+    }
+    now = [combined([answer(n, False), other]) for n, other in enumerate(others.values())]
+    show(compared(now, answers(total=3)))
+    for n, name in enumerate(others):
+        page.get_by_label(name).check()
+        assert listed(page) == [f"q{n:02}"]
+        assert page.locator(".repeats li + li .badge").all_text_contents() == [name]
+
+
 def test_a_perturbed_suite_and_its_items_lead_to_the_clean_ones(page, show):
     dark = suite(
         answers({1}, total=4, suite="mine+darken"), settings={"perturbation": "darken:0.2"}
@@ -211,7 +227,7 @@ def test_filters_and_search_combine(page, show):
     assert (listed(page), page.inner_text("#status")) == ([], "No item matches.")
     page.get_by_role("link", name="See the 10 lost items").click()
     assert listed(page) == LOST
-    page.get_by_role("link", name="counting").click()
+    page.get_by_role("link", name="counting", exact=True).click()
     assert listed(page) == [*LOST, "q00", "q01"]
 
 
@@ -268,26 +284,10 @@ def test_the_run_stands_among_the_published_results_by_its_score(page, show):
     assert page.text_content(".leaderboard .mine .score b") == "50.0"
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("state", ["regression", "too few"])
-def test_all_text_has_the_contrast_that_wcag_asks(page, show, state, scheme):
-    page.emulate_media(color_scheme=scheme)
+def test_all_text_has_the_contrast_that_wcag_asks(page, show, state):
     show(STATES[state]())
-    worst, paper = page.evaluate("""() => {
-        const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3)
-            .map((c, i) => [.2126, .7152, .0722][i] * ((c / 255 + .055) / 1.055) ** 2.4)
-            .reduce((a, b) => a + b, .05);
-        const behind = (e) => {
-            const colour = getComputedStyle(e).backgroundColor;
-            return colour === "rgba(0, 0, 0, 0)" ? behind(e.parentElement) : light(colour);
-        };
-        const ratios = [...document.querySelectorAll("body *")]
-            .filter((e) => e.textContent.trim())
-            .map((e) => light(getComputedStyle(e).color) / behind(e));
-        return [Math.min(...ratios.map((r) => Math.max(r, 1 / r))), behind(document.body)];
-    }""")
-    assert worst >= 4.5
-    assert (paper > 0.5) == (scheme == "light")
+    assert faint_text(page, "light") == faint_text(page, "dark") == []
 
 
 def test_long_text_keeps_both_ends_and_does_not_widen_the_page(page, show):
@@ -309,7 +309,7 @@ def test_3000_wordy_items_are_all_there_in_under_25_megabytes(page, show, tmp_pa
     now = [*before[:-1], replace(caption(2999, dog=False), **wordy)]
     show(compared(now, before))
     # Room is left for the most that pictures can take.
-    assert (tmp_path / "report.html").stat().st_size < 25e6 - 5e6 * 4 / 3
+    assert (tmp_path / "report.html").stat().st_size < 25e6 - MOST_BYTES * 4 / 3
     assert page.inner_text("#status") == "Showing 30 of 3,000"
     assert page.locator("article").first.locator(".checks tbody tr").count() == 16
     page.fill("#search", "q2998")

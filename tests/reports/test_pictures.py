@@ -1,4 +1,5 @@
 import io
+import random
 from dataclasses import replace
 
 import pytest
@@ -30,22 +31,47 @@ def test_lost_then_gained_then_a_few_unchanged(tmp_path):
     assert embedded(tmp_path, comparison, pictures(60)) == [51, 52, 49, 50, *range(23)]
 
 
-def test_no_more_than_the_cap_are_made(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "MOST_PICTURES", 3)
-    assert embedded(tmp_path, regression(), pictures()) == [2, 3, 4]
-    assert len(list((tmp_path / "pictures").iterdir())) == 3
+def photos(total):
+    """Noise, so that each thumbnail has about 25 KB."""
+    media = pictures(total)
+    for n, key in enumerate(media):
+        file = io.BytesIO()
+        Image.frombytes("L", (200, 200), random.Random(n).randbytes(40_000)).save(file, "BMP")
+        media[key] = replace(media[key], source=BytesSource(file.getvalue()))
+    return media
 
 
-def test_merged_shards_stay_within_the_caps(tmp_path, monkeypatch):
-    assert len(embedded(tmp_path, regression(), pictures())) == 24
-    monkeypatch.setattr(module, "MOST_PICTURES", 3)
-    assert embedded(tmp_path, regression(), {}) == [2, 3, 4]
-    sizes = [(tmp_path / "pictures" / f"{digest(n)}.jpg").stat().st_size for n in (2, 3)]
-    monkeypatch.setattr(module, "MOST_BYTES", sum(sizes))
-    assert embedded(tmp_path, regression(), {}) == [2, 3]
+def test_the_caps_on_count_hold_for_a_run_and_for_merged_shards(tmp_path, monkeypatch):
+    assert len(embedded(tmp_path / "merged", regression(), pictures())) == 24
+    monkeypatch.setattr(module, "MOST_PICTURES", 11)
+    for folder, media in (("run", pictures()), ("merged", {})):
+        assert embedded(tmp_path / folder, regression(), media) == list(range(2, 13))
+    assert len(list(tmp_path.glob("run/pictures/*"))) == 11
+    monkeypatch.setattr(module, "MOST_PICTURES", 1)
+    monkeypatch.setattr(module, "MOST_PROMISED", 3)
+    assert embedded(tmp_path / "merged", regression(), {}) == [2, 3, 4]
 
 
-def test_the_first_few_are_made_even_with_no_time(tmp_path, monkeypatch):
+def test_every_lost_item_has_its_picture_with_no_time_and_little_room(
+    page, show, tmp_path, monkeypatch
+):
+    for name, value in {"SECONDS": 0, "MOST_PICTURES": 5, "MOST_BYTES": 900_000}.items():
+        monkeypatch.setattr(module, name, value)
+    comparison = compared(answers(range(10, 60), total=60), answers(total=60))
+    show(comparison, photos(60))
+
+    page.get_by_label("Lost").check()
+    page.click("#more")
+    widths = page.locator("article img").evaluate_all(
+        "all => Promise.all(all.map(image => image.decode().then(() => image.naturalWidth)))"
+    )
+    assert len(widths) == 50
+    assert set(widths[:30]) == {200}
+    assert all(60 < width < 200 for width in widths[30:])
+    assert sum(map(len, load_pictures(tmp_path, entries(comparison)).values())) <= 900_000
+
+
+def test_with_no_time_only_the_first_few_of_the_others_are_made(tmp_path, monkeypatch):
     monkeypatch.setattr(module, "SECONDS", 0)
     assert embedded(tmp_path, regression(), pictures()) == list(range(2, 14))
 

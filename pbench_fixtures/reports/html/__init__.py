@@ -36,12 +36,14 @@ _STYLES = (
     "movement.css",
 )
 _SCRIPTS = (
+    "marks.js",
     "clicks.js",
     "detections.js",
     "card.js",
     "replies.js",
     "conversations.js",
     "movement.js",
+    "ids.js",
     "report.js",
 )
 _SPANS = (0.02, 0.04, 0.1, 0.2, 0.3, 0.4, 0.6, 0.8)

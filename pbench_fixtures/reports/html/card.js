@@ -40,6 +40,8 @@ function mark(passed) {
   return element("span", `mark ${passed ? "pass" : "fail"}`, passed ? "pass" : "fail");
 }
 
+const pictureAddress = (place) => `data:image/jpeg;base64,${pictures[place]}`;
+
 function picture(place, index, { clicks, boxes }) {
   if (!pictures[place]) return null;
   const image = new Image();
@@ -47,10 +49,11 @@ function picture(place, index, { clicks, boxes }) {
   const button = element("button", "", image);
   button.type = "button";
   button.title = "Enlarge";
-  // A video is a strip of frames, which needs the item's whole width.
-  image.onload = () => button.classList.toggle("strip", image.naturalWidth > 512);
-  const address = `data:image/jpeg;base64,${pictures[place]}`;
+  const address = pictureAddress(place);
   image.src = boxes ? withBoxes(address, boxes) : clicks ? withClicks(address, clicks) : address;
+  if (boxes || clicks) button.dataset.unmarked = place;
+  // A video is a strip of frames, which needs the item's whole width.
+  else image.onload = () => button.classList.toggle("strip", image.naturalWidth > Math.max(512, 1.8 * image.naturalHeight));
   button.dataset.picture = index + 1;
   return button;
 }
@@ -80,6 +83,8 @@ function choices({ choices, answers = [] }) {
   });
   return element("ol", "choices", options);
 }
+
+const referencePage = (content) => element("details", "page", element("summary", "", "The reference page"), text("", content));
 
 function checks(item) {
   const cell = (name, ...children) => element(name, "", ...children);
@@ -151,6 +156,7 @@ function card(item, address, cleanAddress) {
       item.question && text("question", item.question),
       item.choices && choices(item),
       item.answers && pairs("reference", [["Reference", item.answers.join(" or ")]]),
+      item.pages?.map(referencePage),
       firstReplies(item),
       item.drift && drift(item.drift),
       laterReplies(item),

@@ -1,56 +1,48 @@
 // Draws an item's reference and both models' clicks on its picture. The data is in clicks.py.
 "use strict";
 
-// They differ in shape as well as in colour, and a white edge keeps them visible on any picture.
+// They differ in shape as well as in colour.
 const CLICK_STYLES = {
   reference: { name: "Reference", colour: "#00913f", dashes: "none" },
   before: { name: "Baseline", colour: "#0b5cff", dashes: "9 7" },
   now: { name: "This run", colour: "#e0007a", dashes: "none" },
 };
-const CLICK_SIDE = 512;
 
-function clickShape(who, [x, y, right, bottom]) {
-  const outline =
-    right !== undefined
-      ? `<path d="M${x} ${y}H${right}V${bottom}H${x}Z"`
-      : who === "before"
-        ? `<circle cx="${x}" cy="${y}" r="14"`
-        : `<path d="M${x - 11} ${y - 11}l22 22m0-22l-22 22"`;
+// A ring for the baseline and a cross for this run. Both are open in the middle, where the click is.
+function pointPath(who, [x, y]) {
+  if (who === "before") return `M${x - 14} ${y}a14 14 0 1 0 28 0a14 14 0 1 0-28 0`;
+  const arms = [[-1, -1], [-1, 1], [1, -1], [1, 1]];
+  return arms.map(([across, down]) => `M${x + 5 * across} ${y + 5 * down}l${10 * across} ${10 * down}`).join("");
+}
+
+function clickShape(who, at) {
   const { colour, dashes } = CLICK_STYLES[who];
-  return (
-    `${outline} fill="none" stroke="#fff" stroke-width="5.5"/>` +
-    `${outline} fill="none" stroke="${colour}" stroke-width="3.5" stroke-dasharray="${right === undefined ? "none" : dashes}"/>`
-  );
-}
-
-function svgAddress(width, height, content) {
-  const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">${content}</svg>`;
-  return `data:image/svg+xml,${encodeURIComponent(svg)}`;
-}
-
-// One image that holds the picture and its marks, so that they stay together when it is enlarged.
-function withMarks(address, size, shapes) {
-  const scale = CLICK_SIDE / Math.max(...size);
-  const [width, height] = size.map((side) => side * scale);
-  const inside = (value, index) => Math.max(0, Math.min(value, size[index % 2])) * scale;
-  const image = `<image href="${address}" width="${width}" height="${height}" preserveAspectRatio="none"/>`;
-  return svgAddress(width, height, image + shapes(inside, width, height).join(""));
+  const isBox = at.length === 4;
+  const path = isBox ? outline(at) : pointPath(who, at);
+  return { edge: whiteEdge(path), line: stroke(path, { colour, dashes: isBox ? dashes : "none" }) };
 }
 
 function withClicks(address, { size, marks }) {
-  return withMarks(address, size, (inside) => marks.filter(([, at]) => at).map(([who, at]) => clickShape(who, at.map(inside))));
+  return withMarks(address, size, (scaled) => {
+    const placed = marks.filter(([, at]) => at).map(([who, at]) => [who, scaled(at)]);
+    const shapes = placed.map(([who, at]) => clickShape(who, at));
+    return {
+      // All edges go first, so that none hides another mark in the same place.
+      shapes: [...shapes.map(({ edge }) => edge), ...shapes.map(({ line }) => line)],
+      targets: placed.filter(([who]) => who === "reference").map(([, at]) => at),
+    };
+  });
 }
 
 function clickLegend({ size, marks }) {
   const legend = document.createElement("ul");
   legend.className = "clicks";
   for (const [who, at] of marks) {
-    const swatch = Object.assign(new Image(), { alt: "" });
-    swatch.src = svgAddress(40, 40, clickShape(who, at?.length === 4 ? [5, 9, 35, 31] : [20, 20]));
+    const { edge, line } = clickShape(who, at?.length === 4 ? SWATCH_BOX : [20, 20]);
     const outside = at?.some((value, index) => value < 0 || value > size[index % 2]);
     const place = at ? at.map(Math.round).join(", ") : "none in the reply";
     const entry = document.createElement("li");
-    entry.append(swatch, `${CLICK_STYLES[who].name}: ${place}${outside ? " (off the picture)" : ""}`);
+    entry.append(swatch(edge + line), `${CLICK_STYLES[who].name}: ${place}${outside ? " (off the picture)" : ""}`);
     legend.append(entry);
   }
   return legend;

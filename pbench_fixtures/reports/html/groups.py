@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from urllib.parse import quote, urlencode
 
 from pbench_fixtures.core.comparison import Comparison, RowSummary, SuiteComparison
-from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.core.results import PERTURBATION, Result
 from pbench_fixtures.core.text import one_line
 from pbench_fixtures.gate.pairing import slice_name
@@ -46,8 +45,13 @@ def clean_of(comparison: Comparison, suite: SuiteComparison) -> SuiteComparison 
     """The suite that `suite` is a perturbed copy of, if the run has it."""
     if PERTURBATION not in suite.run.settings:
         return None
-    name = clean_suite(suite.run.name)
-    return next((each for each in comparison.suites if each.run.name == name), None)
+    # Not `clean_suite`: the name that the user gave may have a + of its own.
+    originals = [
+        each
+        for each in comparison.suites
+        if PERTURBATION not in each.run.settings and suite.run.name.startswith(f"{each.run.name}+")
+    ]
+    return max(originals, key=lambda each: len(each.run.name), default=None)
 
 
 class Groups:

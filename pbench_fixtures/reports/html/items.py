@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any
 
 from pbench_fixtures.core.comparison import Comparison
+from pbench_fixtures.core.items import Rubric
 from pbench_fixtures.core.results import Check, Result
 from pbench_fixtures.core.text import one_line, printable
 from pbench_fixtures.reports.html.clicks import clicks
@@ -29,6 +31,7 @@ from pbench_fixtures.reports.html.replies import (
     replies_of,
     shown_reply,
     side,
+    troubles,
 )
 from pbench_fixtures.reports.outcomes import Entry
 from pbench_fixtures.reports.phrases import LABELS
@@ -87,13 +90,9 @@ def _tags(entry: Entry, *, has_baseline: bool) -> Iterator[str]:
         yield "unstable"
     if has_baseline and result.score is not None and entry.before is None:
         yield "uncompared"
-    if not all(check.verdict.decided for check in checks):
-        yield "undecided"
-    finish = result.reply.finish if result.reply else "stop"
     # Drift needs only the start of a reply.
     needs_all = result.score is not None or not entry.by_reply
-    if finish == "refused" or (finish == "truncated" and needs_all):
-        yield finish
+    yield from (name for name in troubles(result) if name != "truncated" or needs_all)
 
 
 def _item(entry: Entry, detail: Detail) -> dict[str, Any]:
@@ -109,6 +108,7 @@ def _item(entry: Entry, detail: Detail) -> dict[str, Any]:
         "question": not result.conversation and passage(entry.question, detail.reply),
         "choices": [clipped(choice, detail.line) for choice in result.choices],
         "answers": [clipped(answer, detail.line) for answer in _answers(result)],
+        "pages": [passage(page, detail.reply) for page in _pages(result)],
         "now": side(result, before, detail),
         "before": before and side(before, result, detail),
         "drift": entry.drift and shown_drift(entry.drift, detail),
@@ -129,6 +129,20 @@ def _answers(result: Result) -> tuple[str, ...]:
     # A check with a text of its own is about another of a Python test's questions.
     rubrics = (check.rubric for check in result.must_right if check.text is None)
     return next((rubric.values for rubric in rubrics if rubric and rubric.kind == "answer"), ())
+
+
+def _pages(result: Result) -> Iterator[str]:
+    """The references of its `markdown` checks."""
+    for check in result.checks:
+        if check.rubric and check.rubric.metric == "markdown":
+            yield from json.loads(check.rubric.values[1])
+
+
+def _rubric_name(rubric: Rubric | None) -> str:
+    """A whole page is too long for a table's cell, and is shown on its own."""
+    if rubric and rubric.metric == "markdown":
+        return "markdown: matches the reference page"
+    return str(rubric or "")
 
 
 def _labels_first(slices: Mapping[str, Sequence[str]]) -> list[tuple[str, Sequence[str]]]:
@@ -153,7 +167,7 @@ def _check(
     judged = " → ".join(filter(None, (check.asked and check.asked[0], called or check.text)))
     fields: list[object] = [
         int(hard),
-        clipped(str(check.rubric or ""), detail.line),
+        clipped(_rubric_name(check.rubric), detail.line),
         int(check.verdict.passed) if check.verdict.decided else None,
         earlier and int(earlier.verdict.passed),
         clipped(check.verdict.reason, detail.line),

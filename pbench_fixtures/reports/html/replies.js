@@ -29,14 +29,15 @@ function said(reply = {}) {
   return [words, ...toolCalls(reply)];
 }
 
-function repeat({ score = null, replies = [{}], repliesLeftOut }) {
+function repeat({ score = null, replies = [{}], repliesLeftOut, troubles = [] }) {
   const each = replies.map((reply, place) => [replies.length > 1 && element("small", "", `Reply ${place + 1}`), ...said(reply)]);
-  const shown = element("div", "", each.flat(), leftOut(repliesLeftOut, "reply", "replies"));
+  const badges = troubles.map((tag) => element("span", `badge ${tag}`, TAGS[tag]));
+  const shown = element("div", "", each.flat(), badges, leftOut(repliesLeftOut, "reply", "replies"));
   return element("li", "", element("b", "", score !== null && points(score)), shown);
 }
 
-function repeats({ asked, repeats: each }) {
-  const title = `Asked ${number(asked)} times. The reply above scored lowest`;
+function repeats({ score, asked, repeats: each }) {
+  const title = `Asked ${number(asked)} times. The reply above ${score === undefined ? "was the first" : "scored lowest"}`;
   const rest = asked > each.length && element("small", "", `${number(asked - each.length)} more in results.jsonl`);
   return element("details", "repeats", element("summary", "", title), element("ol", "", each.map(repeat)), rest);
 }

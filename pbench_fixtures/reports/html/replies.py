@@ -33,6 +33,8 @@ class Side(msgspec.Struct, omit_defaults=True, rename="camel"):
     asked: int = 0
     """How many repeats there are."""
     repeats: list[Side] = []
+    troubles: list[str] = []
+    """Of one repeat."""
 
 
 def side(result: Result, other: Result | None, detail: Detail) -> Side:
@@ -48,8 +50,26 @@ def side(result: Result, other: Result | None, detail: Detail) -> Side:
         ],
         replies_left_out=len(replies) - len(kept),
         asked=len(result.repeats),
-        repeats=[side(each, other, shorter) for each in result.repeats[: detail.checks]],
+        repeats=[
+            msgspec.structs.replace(side(each, other, shorter), troubles=_badges(each))
+            for each in result.repeats[: detail.checks]
+        ],
     )
+
+
+def troubles(result: Result) -> list[str]:
+    """Which of "undecided", "truncated" and "refused" hold for any reply of any repeat."""
+    found: set[str] = set()
+    for each in result.each_repeat:
+        if not all(check.verdict.decided for check in each.checks):
+            found.add("undecided")
+        found.update(reply.finish for reply in (each.reply, *each.later) if reply)
+    return [name for name in ("undecided", "truncated", "refused") if name in found]
+
+
+def _badges(repeat: Result) -> list[str]:
+    """A repeat without a score was not hurt by being cut off."""
+    return [name for name in troubles(repeat) if name != "truncated" or repeat.score is not None]
 
 
 def shown_reply(said: Said, other: Said | None, detail: Detail) -> ShownReply:

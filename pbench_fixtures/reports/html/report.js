@@ -5,11 +5,11 @@
 const PAGE = 30;
 const GROUP = ["suite", "category", "slice"];
 const FILTERS = ["outcome", ...GROUP, "search"];
-const SEARCHED = ["id", "place", "question", "conversation", "choices", "now", "before", "error", "checks", "measures", "slices"];
+const SEARCHED = ["names", "question", "conversation", "choices", "pages", "now", "before", "error", "checks", "measures", "slices"];
 
 const { items, prompts } = JSON.parse(byId("item-data").textContent);
-const [outcomes, group, search, list, earlier, more, zoom] = [
-  "outcomes", "group", "search", "list", "earlier", "more", "zoom",
+const [outcomes, group, search, list, earlier, more, zoom, marks] = [
+  "outcomes", "group", "search", "list", "earlier", "more", "zoom", "marks",
 ].map(byId);
 const groups = [...group.options].map((option) => parse(option.value));
 
@@ -18,15 +18,15 @@ let matches = [];
 let first = 0; // The place in `matches` of the first card.
 let typing = false;
 
-// A plain #name is a section of the page.
+// A plain #name is a section of the page. A + is itself, as in the name of a perturbed suite.
 function parse(hash) {
   const text = hash.replace(/^#/, "");
-  return text.includes("=") ? Object.fromEntries(new URLSearchParams(text)) : text ? { at: text } : {};
+  return text.includes("=") ? Object.fromEntries(new URLSearchParams(text.replaceAll("+", "%2B"))) : text ? { at: text } : {};
 }
 
 function address(fields) {
   const filled = Object.entries(fields).filter(([, value]) => value);
-  return `#${new URLSearchParams(filled)}`.replaceAll("%2F", "/");
+  return `#${new URLSearchParams(filled)}`.replaceAll("%2F", "/").replaceAll("+", "%20");
 }
 
 const only = (names, fields) => Object.fromEntries(names.map((name) => [name, fields[name]]));
@@ -61,9 +61,10 @@ function unfoldFound(article) {
 function filter() {
   const words = searchWords();
   const chosen = groups.findIndex((each) => agree(GROUP, each, view));
-  const found = items.filter(
-    (item) => (!chosen || item.groups.includes(chosen)) && words.every((word) => searchable(item).includes(word)),
-  );
+  const inGroup = items.filter((item) => !chosen || item.groups.includes(chosen));
+  const named = words.length ? namedBy(view.search, inGroup) : [];
+  const withWords = inGroup.filter((item) => words.every((word) => searchable(item).includes(word)));
+  const found = [...new Set([...named, ...withWords])];
   const tagged = (tag) => (tag ? found.filter((item) => item.tags.includes(tag)) : found);
   for (const input of outcomes.elements) {
     input.checked = input.value === (view.outcome ?? "");
@@ -125,9 +126,24 @@ function show(next, range) {
   list.children[place - first]?.setAttribute("aria-current", "true");
   byId("absent").hidden = !view.item || place >= 0;
   const image = [...(openCard()?.querySelectorAll("[data-picture]") ?? [])].find((each) => each.dataset.picture === view.picture);
+  if (image) enlarge(image);
+  else zoom.close();
+}
+
+function enlarge(button) {
+  const image = button.firstChild.cloneNode();
+  const { unmarked } = button.dataset;
   zoom.querySelector("img")?.remove();
-  if (!image) return zoom.close();
-  zoom.prepend(image.firstChild.cloneNode());
+  zoom.append(image);
+  marks.hidden = !unmarked;
+  marks.textContent = "Hide the marks";
+  marks.onclick = (event) => {
+    event.stopPropagation(); // Any other click closes the picture.
+    const hide = image.src === button.firstChild.src;
+    image.width = image.width; // The picture alone may be smaller.
+    image.src = hide ? pictureAddress(unmarked) : button.firstChild.src;
+    marks.textContent = hide ? "Show the marks" : "Hide the marks";
+  };
   if (!zoom.open) zoom.showModal();
 }
 
@@ -143,6 +159,13 @@ function go(next, { replace = false } = {}) {
   if (!replace && !same) remember("pushState");
   show(next);
   remember();
+}
+
+// Shows the new list from its start. The filters stay where they are on the screen.
+function changeFilters(changes, options) {
+  go({ ...filters(), ...changes }, options);
+  const hidden = outcomes.parentElement.getBoundingClientRect().bottom - byId("status").getBoundingClientRect().top;
+  if (hidden > 0) scrollBy(0, -hidden);
 }
 
 function reveal() {
@@ -179,6 +202,7 @@ const keys = new Set();
 for (const item of items) {
   const { suite, category } = groups[item.groups[1]];
   item.place = `${suite} / ${category}`;
+  item.names = namesOf({ suite, category, id: item.id });
   item.key = `${suite}/${item.id}`;
   while (keys.has(item.key)) item.key += "~"; // Very long ids are cut, and may then be alike.
   keys.add(item.key);
@@ -191,10 +215,10 @@ for (const tag of ["", ...Object.keys(TAGS).filter((tag) => present.has(tag))]) 
   outcomes.append(element("label", "", input, `${TAGS[tag] ?? "All"} `, element("small")));
 }
 
-outcomes.oninput = ({ target }) => go({ ...filters(), outcome: target.value });
-group.oninput = () => go({ ...filters(), ...only(GROUP, groups[group.selectedIndex]) });
+outcomes.oninput = ({ target }) => changeFilters({ outcome: target.value });
+group.oninput = () => changeFilters(only(GROUP, groups[group.selectedIndex]));
 search.oninput = () => {
-  go({ ...filters(), search: search.value }, { replace: typing });
+  changeFilters({ search: search.value }, { replace: typing });
   typing = true;
 };
 for (const [button, extend] of [[more, showMore], [earlier, showEarlier]]) {
