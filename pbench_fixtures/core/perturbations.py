@@ -63,8 +63,3 @@ class Perturbation:
 def clean_suite(name: str) -> str:
     """The suite whose groups a perturbed one shares."""
     return name.partition(_JOINT)[0]
-
-
-def perturbation_of(name: str) -> str:
-    """What a perturbed suite's name adds to the clean one's, such as "blur-2"."""
-    return name.partition(_JOINT)[2]

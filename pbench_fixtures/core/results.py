@@ -372,6 +372,13 @@ class Run:
     not_run: tuple[str, ...] = ()
     """The baseline's other suites."""
 
+    def original_of(self, name: str) -> str:
+        """The name of the suite that a perturbed one is a copy of. Any other suite is its own."""
+        clean = [suite.name for suite in self.suites if PERTURBATION not in suite.settings]
+        # The name that a user gave may have a + of its own.
+        starts = [each for each in clean if name == each or name.startswith(f"{each}+")]
+        return max(starts, key=len, default=name.rpartition("+")[0] or name)
+
     @property
     def stopped_as(self) -> Proven | None:
         """What ended it early, if anything did."""

@@ -14,7 +14,6 @@ from statistics import fmean
 from pbench_fixtures.core.changes import Cause, Trait
 from pbench_fixtures.core.comparison import Gate
 from pbench_fixtures.core.items import OVERALL, Key
-from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.gate.causes import has_trait
 from pbench_fixtures.gate.pairing import Pair, drop_of
 
@@ -30,7 +29,8 @@ class FallenRow:
     pairs: Sequence[Pair]
     traits: tuple[Trait, ...]
     """Those of its causes."""
-    is_perturbed: bool
+    original: str
+    """The name of its suite, without any perturbation."""
 
     @cached_property
     def drop(self) -> float:
@@ -43,7 +43,11 @@ class FallenRow:
     @cached_property
     def items(self) -> dict[Key, float]:
         """Each item's change. A perturbed item goes by its original's key."""
-        return {_original(pair): pair.difference for pair in self.pairs}
+        return {(self.original, pair.after.id): pair.difference for pair in self.pairs}
+
+    @property
+    def is_perturbed(self) -> bool:
+        return self.gate.suite != self.original
 
     @property
     def is_category(self) -> bool:
@@ -83,7 +87,7 @@ class Cluster:
 
     @cached_property
     def items(self) -> set[Key]:
-        return set(map(_original, self.pairs))
+        return {key for row in self.core for key in row.items}
 
     def causes(self) -> list[Cause]:
         """At most one cause in its lost items and one in their replies, of those its rows have."""
@@ -150,7 +154,8 @@ def _parts_of(row: FallenRow, near: Sequence[Cluster], *, is_explained: bool) ->
         for cluster in near
         if (cluster.core[0].standing, cluster.core[0].gate.suite) == (row.standing, row.gate.suite)
         and cluster.lost
-        and fmean(_original(pair) in row.items for pair in cluster.lost) >= _NEARLY_ALL
+        and fmean((row.original, pair.after.id) in row.items for pair in cluster.lost)
+        >= _NEARLY_ALL
         and all(_is_common(cause.trait, row.lost) for cause in cluster.causes())
     ]
     # One customer's fall shows, thinned out, in every category.
@@ -205,7 +210,3 @@ def _is_common(trait: Trait, lost: Sequence[Pair]) -> bool:
 
 def _share(trait: Trait, pairs: Sequence[Pair]) -> float:
     return sum(has_trait(pair, trait) for pair in pairs) / max(len(pairs), 1)
-
-
-def _original(pair: Pair) -> Key:
-    return clean_suite(pair.after.suite), pair.after.id

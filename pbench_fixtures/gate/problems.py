@@ -20,8 +20,7 @@ from pbench_fixtures.core.findings import (
     Unmeasured,
 )
 from pbench_fixtures.core.items import OVERALL, Key
-from pbench_fixtures.core.perturbations import clean_suite, perturbation_of
-from pbench_fixtures.core.results import PERTURBATION, GateRules, Run
+from pbench_fixtures.core.results import GateRules, Run
 from pbench_fixtures.gate.causes import broken_rubrics, has_trait
 from pbench_fixtures.gate.changes import change
 from pbench_fixtures.gate.fallen_rows import Cluster, FallenRow, clusters
@@ -92,17 +91,16 @@ def _most_telling_first(gate: Gate) -> tuple[float, bool]:
 
 def _losses(run: Run, gates: Sequence[Gate], pairs: Sequence[Pair]) -> Iterator[Problem]:
     covered = by_hypothesis(pairs, run.rules.gate_by)
-    perturbed = {suite.name for suite in run.suites if PERTURBATION in suite.settings}
     rows = [
         FallenRow(
             gate,
             covered[gate.suite, gate.row],
             traits=tuple(cause.trait for cause in gate.change.causes) if gate.change else (),
-            is_perturbed=gate.suite in perturbed,
+            original=run.original_of(gate.suite),
         )
         for gate in gates
     ]
-    clean = {pair.after.key: pair for pair in pairs if pair.after.suite not in perturbed}
+    clean = _originals(run, pairs)
     harmed = _harmed_by_perturbations(rows, clean)
     taken = {row for cluster in harmed.values() for row in cluster.rows}
     told: set[Trait] = set()
@@ -114,6 +112,17 @@ def _losses(run: Run, gates: Sequence[Gate], pairs: Sequence[Pair]) -> Iterator[
         yield _perturbations_problem(name, cluster, clean, told)
 
 
+def _originals(run: Run, pairs: Sequence[Pair]) -> dict[Key, Pair]:
+    """By a perturbed item's key, the pair of the item that it is a copy of."""
+    names = {suite.name: run.original_of(suite.name) for suite in run.suites}
+    by_key = {pair.after.key: pair for pair in pairs}
+    return {
+        (suite, item): by_key[names[suite], item]
+        for suite, item in by_key
+        if names[suite] != suite and (names[suite], item) in by_key
+    }
+
+
 def _harmed_by_perturbations(
     rows: Sequence[FallenRow], clean: Mapping[Key, Pair]
 ) -> dict[str, Cluster]:
@@ -121,7 +130,7 @@ def _harmed_by_perturbations(
     by_name: defaultdict[str, list[FallenRow]] = defaultdict(list)
     for row in rows:
         if row.is_perturbed:
-            by_name[perturbation_of(row.gate.suite)].append(row)
+            by_name[row.gate.suite.removeprefix(f"{row.original}+")].append(row)
     harmed = {}
     for name, own in by_name.items():
         parts = clusters(own)
@@ -146,7 +155,7 @@ def _beyond_clean(pairs: Iterable[Pair], clean: Mapping[Key, Pair]) -> list[Pair
     return [
         replace(pair, difference=pair.difference - original.difference)
         for pair in pairs
-        if (original := clean.get((clean_suite(pair.after.suite), pair.after.id)))
+        if (original := clean.get(pair.after.key))
     ]
 
 
@@ -156,12 +165,11 @@ def _perturbations_problem(
     problem = _problem(cluster, [cause for cause in cluster.causes() if cause.trait not in told])
     assert problem.loss
     further = {pair.after.key: pair.difference for pair in _beyond_clean(cluster.pairs, clean)}
-    originals = (clean[clean_suite(suite), item_id] for suite, item_id in further)
     loss = replace(
         problem.loss,
         lost=tuple(sorted(problem.loss.lost, key=lambda item: further.get(item[1].key, 0))),
         perturbation=name,
-        clean_delta=-drop_of(list(originals)) / 100,
+        clean_delta=-drop_of([clean[key] for key in further]) / 100,
     )
     return replace(problem, loss=loss)
 

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 
 from pbench_fixtures.core.changes import Change
 from pbench_fixtures.core.comparison import Comparison, Gate, SuiteComparison
-from pbench_fixtures.core.perturbations import clean_suite
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import phrases
 from pbench_fixtures.reports.labels import fallen_labels
@@ -63,14 +62,17 @@ def rules_met(comparison: Comparison) -> Iterator[str]:
 
 def unproven_drops(comparison: Comparison) -> Iterator[str]:
     """Large drops that passed, unless a problem has their lost items."""
+    original = {
+        suite.name: comparison.run.original_of(suite.name) for suite in comparison.run.suites
+    }
     in_problems = {
-        (clean_suite(new.suite), new.id)
+        (original[new.suite], new.id)
         for problem in comparison.problems
         for _, new in (problem.loss.lost if problem.loss else ())
     }
 
     def is_news(gate: Gate, change: Change) -> bool:
-        known = sum((clean_suite(gate.suite), item) in in_problems for item in change.lost)
+        known = sum((original[gate.suite], item) in in_problems for item in change.lost)
         return phrases.is_unproven_drop(change) and known <= len(change.lost) / 2
 
     drops = {

@@ -52,7 +52,7 @@ def gated(*suites, **rules):
     """Against a baseline that has everything right."""
 
     def as_suite(results: list[Result]):
-        perturbation = results[0].suite.partition("+")[2]
+        perturbation = results[0].suite.rpartition("+")[2] if "+" in results[0].suite else ""
         return suite(results, settings={PERTURBATION: perturbation} if perturbation else {})
 
     def right(result):
@@ -124,10 +124,11 @@ def test_a_fall_across_the_board_is_one_problem_and_a_collapse_within_it_another
     assert leads(found) == [["s/c0"], ["s/overall"]]
 
 
-def test_a_loss_that_is_no_greater_in_the_dark_is_not_put_down_to_darkening():
-    found = gated(*(questions(lambda n: n < 16, name=name) for name in ("s", "s+darken")))
-    assert leads(found) == [["s/c0"]]
-    assert "s+darken/c0" in told(found, found.problems[0]).rows
+@pytest.mark.parametrize("own", ["s", "c++"])
+def test_a_loss_that_is_no_greater_in_the_dark_is_not_put_down_to_darkening(own):
+    found = gated(*(questions(lambda n: n < 16, name=name) for name in (own, f"{own}+darken")))
+    assert leads(found) == [[f"{own}/c0"]]
+    assert f"{own}+darken/c0" in told(found, found.problems[0]).rows
 
 
 def test_each_harmful_perturbation_is_one_problem_whatever_the_suite():

@@ -45,13 +45,8 @@ def clean_of(comparison: Comparison, suite: SuiteComparison) -> SuiteComparison 
     """The suite that `suite` is a perturbed copy of, if the run has it."""
     if PERTURBATION not in suite.run.settings:
         return None
-    # Not `clean_suite`: the name that the user gave may have a + of its own.
-    originals = [
-        each
-        for each in comparison.suites
-        if PERTURBATION not in each.run.settings and suite.run.name.startswith(f"{each.run.name}+")
-    ]
-    return max(originals, key=lambda each: len(each.run.name), default=None)
+    name = comparison.run.original_of(suite.run.name)
+    return next((each for each in comparison.suites if each.run.name == name), None)
 
 
 class Groups:
