@@ -1,11 +1,12 @@
-"""The manual's tables of options follow from the code's. `--snapshot-update` writes them."""
+"""The manual: its links, and its tables of options, which `--snapshot-update` writes."""
 
 import re
 from pathlib import Path
 
 from pbench_fixtures.config.options import SECTIONS
 
-PAGE = Path(__file__).parents[2] / "docs" / "reference" / "options.md"
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs" / "reference" / "options.md"
 
 
 def table(options):
@@ -26,3 +27,27 @@ def test_the_manual_has_every_option(request):
     if request.config.getoption("update_snapshots"):
         PAGE.write_text(page)
     assert PAGE.read_text() == page, "Run: pytest tests/config --snapshot-update"
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_somewhere_and_the_readme_leads_to_every_page():
+    pages = sorted((ROOT / "docs").rglob("*.md"))
+    broken, from_readme = [], set()
+    for page in (*ROOT.glob("*.md"), *pages):
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+            name, _, anchor = link.partition("#")
+            target = (page.parent / name).resolve() if name else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+            if page.name == "README.md":
+                from_readme.add(target)
+    assert broken == []
+    assert set(pages) <= from_readme
