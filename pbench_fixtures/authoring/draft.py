@@ -45,9 +45,7 @@ class Draft:
         self.path = folder / "draft.yaml"
         self.suite = folder / "suite.jsonl"
         self.set_aside: list[Path] = []
-        """Where suite files went that had been edited in place."""
-        self._written: set[str] = set()
-        """The digests of the suites written so far. An editor may save an older draft over ours."""
+        """Where suite files went that pbench is not known to have written."""
 
     def cache(self) -> Path:
         """Holds the journal, so that one draft never reuses the replies that another got."""
@@ -75,26 +73,42 @@ class Draft:
     @contextmanager
     def editing(self) -> Iterator[dict[str, Entry]]:
         """The entries as they are on disk now. Both files are written from what becomes of them."""
-        with FileLock(self.cache() / "draft.lock"):
+        with self._lock():
             before = self._read()
             entries = dict(before.entries)
             yield entries
             suite = encode_suite(included(entries.values(), self.folder))
-            files = {self.path: _encode(before, entries, digest_bytes(suite))}
-            # An emptied suite is written too, or its last item could never be rejected.
-            if suite or self.suite.exists():
-                files[self.suite] = suite
-            self._written |= {before.suite_digest, digest_bytes(suite)}
-            files = self._edited_suite() | files
-            write_atomically(files)
-            self.set_aside += files.keys() - {self.path, self.suite}
+            draft = {self.path: _encode(before, entries, digest_bytes(suite))}
+            self._write(draft, suite, before.suite_digest)
 
-    def _edited_suite(self) -> dict[Path, bytes]:
+    @contextmanager
+    def following(self) -> Iterator[dict[str, Entry]]:
+        """The entries, with the suite made to agree. The draft, maybe open in an editor, stays."""
+        with self._lock():
+            found = self._read()
+            suite = encode_suite(included(found.entries.values(), self.folder))
+            self._write({}, suite, found.suite_digest)
+            yield found.entries
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.cache() / "draft.lock")
+
+    def _write(self, files: dict[Path, bytes], suite: bytes, named_in_draft: str) -> None:
+        """Writes `files` and the suite. A suite that pbench did not write is set aside first."""
+        # An older copy of the draft does not name the suites that were written after it.
+        record = self.cache() / "suite-digests"
+        written = set(record.read_text("ascii", "replace").split() if record.exists() else [])
         found = self.suite.read_bytes() if self.suite.exists() else b""
         content = digest_bytes(found.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
-        if not found or content in self._written:
-            return {}
-        return {self.folder / f"suite.edited-{content[:8]}.jsonl": found}
+        aside = {}
+        if found and content not in {*written, named_in_draft, digest_bytes(suite)}:
+            aside[self.folder / f"suite.edited-{content[:8]}.jsonl"] = found
+        if digest_bytes(suite) not in written:
+            with record.open("a") as file:
+                file.write(f"{digest_bytes(suite)}\n")
+        # An emptied suite is written too, or its last item could never be rejected.
+        write_atomically(aside | files | ({} if suite == found else {self.suite: suite}))
+        self.set_aside += aside
 
     def _read(self) -> _Contents:
         if not self.path.exists():

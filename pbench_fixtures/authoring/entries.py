@@ -39,6 +39,8 @@ class Entry:
     """The content that the rubrics are about."""
     pool_digests: tuple[str, ...] = ()
     """The captions already searched for errors, so that a deleted rubric does not come back."""
+    decision: str = ""
+    """The mark of the review page's last decision on it, by which the log is looked up."""
     source: str = field(default="", compare=False, repr=False)
     """The document as it was typed, comments included."""
 
@@ -94,6 +96,7 @@ def read_entry(document: object) -> Entry:
         models=texts("models"),
         image_digest=label("image_digest"),
         pool_digests=texts("pool_digests"),
+        decision=label("decision"),
     )
     if status in LABELS and not entry.must_right:
         raise ValueError("has no Must-Right rubric. Add one, or reject the image")

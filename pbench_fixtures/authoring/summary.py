@@ -10,6 +10,8 @@ from pbench_fixtures.authoring.draft import Draft
 from pbench_fixtures.authoring.entries import LABELS, Entry
 from pbench_fixtures.authoring.pipeline import Outcome
 from pbench_fixtures.authoring.plan import Plan
+from pbench_fixtures.authoring.review.history import History
+from pbench_fixtures.authoring.review.log import DecisionLog
 from pbench_fixtures.authoring.suite import contradicted, included, obstacle
 from pbench_fixtures.core.errors import FatalError
 from pbench_fixtures.core.text import count, one_line
@@ -45,9 +47,7 @@ def progress(outcome: Outcome, prefix: str = "") -> Line:
 def result(draft: Draft) -> Iterator[Line]:
     """Raises, after the warnings, if the suite has no item."""
     entries = list(draft.read().values())
-    for path in draft.set_aside:
-        yield f"{draft.suite} had edits of its own. They are kept in {path}.", "yellow"
-    yield from ((warning, "yellow") for warning in _warnings(draft, entries))
+    yield from warnings(draft)
     items = included(entries, draft.folder)
     kept = {item.id for item in items}
     others = _tally(
@@ -64,7 +64,24 @@ def result(draft: Draft) -> Iterator[Line]:
     if statements := sum(rubric.kind == "statement" for rubric in rubrics):
         yield f"An LLM judge (PB_JUDGE_MODEL) is needed for {statements:,} of its rubrics.", ""
     if any(item.status == "drafted" for item in items):
-        yield f"Check them: {shlex.join(['pbench', 'author', 'review', str(draft.folder)])}", ""
+        yield f"Check them: {_review_command(draft)}", ""
+
+
+def warnings(draft: Draft) -> Iterator[Line]:
+    """Each suite that was set aside is named once."""
+    entries = draft.read()
+    records, texts = DecisionLog(draft.folder).read()
+    while draft.set_aside:
+        path = draft.set_aside.pop(0)
+        texts.append(f"{draft.suite} did not come from this draft. It is kept in {path}.")
+    if offers := History(records).offers(entries, draft.folder):
+        texts.append(
+            f"{draft.path} lacks {count(len(offers), 'decision')} from the review page, such as "
+            f"that on {one_line(next(iter(offers)))}. Restore or dismiss each on the page: "
+            f"{_review_command(draft)}"
+        )
+    texts += _entry_warnings(draft, entries.values())
+    return ((text, "yellow") for text in texts)
 
 
 def require_whole(draft: Draft) -> None:
@@ -74,7 +91,7 @@ def require_whole(draft: Draft) -> None:
         raise FatalError(f"{draft.suite} lacks {count(lacking, 'item')}, for the reasons above.")
 
 
-def _warnings(draft: Draft, entries: Iterable[Entry]) -> Iterator[str]:
+def _entry_warnings(draft: Draft, entries: Iterable[Entry]) -> Iterator[str]:
     for entry in (entry for entry in entries if entry.status in LABELS):
         if cause := obstacle(entry, draft.folder):
             yield f"{one_line(entry.id)} is left out. {cause}"
@@ -83,6 +100,10 @@ def _warnings(draft: Draft, entries: Iterable[Entry]) -> Iterator[str]:
                 f"{one_line(entry.id)}: its caption fails the rubric {one_line(str(rubric))}. "
                 "Correct one of the two."
             )
+
+
+def _review_command(draft: Draft) -> str:
+    return shlex.join(["pbench", "author", "review", str(draft.folder)])
 
 
 def _tally(names: Iterable[str]) -> str:

@@ -43,6 +43,7 @@ def review(args: Namespace) -> None:
     out = Draft(args.out).require()
     with ReviewServer(out) as server, suppress(KeyboardInterrupt):
         show([(f"Open {server.url}", "bold"), ("Each decision is saved. Ctrl-C ends it.", "")])
+        show(summary.warnings(out))
         server.serve_forever()
     out.require().build()  # The file may have been edited too.
     show(summary.result(out))

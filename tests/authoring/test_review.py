@@ -12,6 +12,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from pbench_fixtures.authoring.draft import Draft
@@ -20,6 +21,8 @@ from tests.authoring.studio import scenes
 from tests.support.browser import cut_off, open_window
 
 CHART, WINDOW, RECEIPT = "charts-1.png", "interfaces-1.png", "receipts-1.png"
+# The page polls, and rests after each press. Ten times sooner, the tests need not wait for that.
+HASTE = "{ const wait = setTimeout; window.setTimeout = (task, ms) => wait(task, ms / 10); }"
 
 
 @pytest.fixture
@@ -50,7 +53,7 @@ def window(browser):
 
 
 @pytest.fixture
-def tab(window):
+def unhurried_tab(window):
     """Fails on a script error, a breach of the page's policy, or a request to another host."""
     opened, problems, addresses = window.new_page(), [], set()
     opened.on("pageerror", lambda error: problems.append(str(error)))
@@ -70,6 +73,19 @@ def tab(window):
     assert {address.hostname for address in addresses} == {"127.0.0.1"}
 
 
+@pytest.fixture
+def tab(unhurried_tab):
+    unhurried_tab.add_init_script(HASTE)
+    return unhurried_tab
+
+
+def another_tab(tab, url):
+    other = tab.context.new_page()
+    other.add_init_script(HASTE)
+    other.goto(url)
+    return other
+
+
 def press(tab, name):
     tab.get_by_role("button", name=name, exact=True).click()
 
@@ -84,6 +100,25 @@ def go_to(tab, name):
 
 def choose(tab, view):
     tab.get_by_role("radio", name=view).check()
+
+
+def correct(tab, name, addition):
+    """Accepts the entry with an addition to its true caption, and returns that caption."""
+    caption = f"{scenes()[name].truth} {addition}"
+    go_to(tab, name)
+    tab.get_by_label("Golden caption").fill(caption)
+    press(tab, "Save and accept")
+    says(tab, f"{name} is in the suite.")
+    return caption
+
+
+def says(tab, text):
+    expect(tab.locator(".said:visible")).to_contain_text(text)
+
+
+def offered(tab, *names):
+    expect(tab.locator("#tally")).not_to_be_empty()
+    expect(tab.locator("#offers li button")).to_have_text(list(names))
 
 
 def set_caption(studio, name, caption):
@@ -137,27 +172,137 @@ def test_edits_on_the_page_reach_the_suite_and_the_gate(drafted, tab, project):
     assert "Labels: 1 item confirmed by a person, 1 item model-labelled." in run.text
 
 
-def test_the_page_follows_the_file_and_restores_a_decision_that_was_saved_over(drafted, url, tab):
-    stale, caption = drafted.draft_file.read_text(), f"{scenes()[CHART].truth} Checked."
+def test_an_older_draft_loses_no_decision_of_any_tab(drafted, url, tab):
+    older = drafted.draft_file.read_text()
+    closed = another_tab(tab, url)
+    first = correct(closed, CHART, "From a closed tab.")
+    closed.close()
     tab.goto(url)
-    tab.get_by_label("Golden caption").fill(caption)
-    press(tab, "Save and accept")
-    at(tab, WINDOW)
+    second = correct(tab, WINDOW, "From this tab.")
     tab.get_by_label("Golden caption").focus()
 
-    drafted.draft_file.write_text(stale.replace("category: interface", "category: apps"))
-    news = tab.locator("#news")
-    expect(news).to_contain_text(f'{CHART} went from "Confirmed by a person" to "Model-labelled"')
-    expect(news).to_contain_text(f"{WINDOW} has changed: category.")
-    expect(tab.get_by_label("Category")).to_have_value("apps")
+    drafted.draft_file.write_text(older.replace("category: document", "category: bills"))
+    offered(tab, CHART, WINDOW)
+    expect(tab.locator("#news li")).to_have_text([f"{RECEIPT} has changed: category."])
+    expect(tab.get_by_label("Category")).to_have_value("bills")
     expect(tab.get_by_label("Golden caption")).to_be_focused()
     expect(tab.locator("#tally")).to_have_text("0 of 3 reviewed")
+    assert drafted.suite[CHART]["labels"] == "model-labelled"
+
+    tab.reload()
+    other = another_tab(tab, url)
+    offered(other, CHART, WINDOW)
+    press(other, "Accept")
+    expect(other.locator("#problem")).to_contain_text("Restore or dismiss that one first")
+    expect(other.locator("#offer")).to_contain_text(first)
 
     press(tab, "Restore my decisions")
-    expect(tab.locator("#tally")).to_have_text("1 of 3 reviewed")
-    assert (drafted.statuses[CHART], drafted.entries[CHART]["caption"]) == ("confirmed", caption)
-    assert drafted.suite[WINDOW]["category"] == "apps"
+    says(tab, "2 decisions are restored.")
+    offered(other)
+    expect(tab.locator("#news")).to_be_hidden()
+    assert [drafted.entries[name]["caption"] for name in (CHART, WINDOW)] == [first, second]
+    assert drafted.suite[CHART]["labels"] == "confirmed by a person"
+    assert drafted.suite[RECEIPT]["category"] == "bills"
     assert not list(drafted.out.glob("suite.edited*"))
+
+
+def test_an_offer_outlasts_restarts_and_a_torn_log_until_it_is_answered(drafted, tab):
+    older, log = drafted.draft_file.read_text(), drafted.out / "decisions.jsonl"
+    with serving(drafted.out) as url:
+        tab.goto(url)
+        caption = correct(tab, CHART, "Checked.")
+        press(tab, "Reject")
+        at(tab, RECEIPT)
+    drafted.draft_file.write_text(older)
+    killed = log.read_bytes() + log.read_bytes()[:90]
+    log.write_bytes(killed)
+
+    with serving(drafted.out) as url:
+        tab.goto(url)
+        offered(tab, CHART, WINDOW)
+        assert list(drafted.suite) == [CHART, WINDOW, RECEIPT]
+        assert drafted.draft_file.read_text() == older
+        go_to(tab, WINDOW)
+        press(tab, "Dismiss")
+        says(tab, "1 decision is dismissed.")
+    with serving(drafted.out) as url:
+        tab.goto(url)
+        offered(tab, CHART)
+        press(tab, "Restore this decision")
+        offered(tab)
+    assert (drafted.entries[CHART]["caption"], drafted.statuses[WINDOW]) == (caption, "drafted")
+    assert log.read_bytes().startswith(killed)
+    assert not list(drafted.out.glob("suite.edited*"))
+
+
+def test_an_edit_by_hand_is_replaced_only_after_it_was_shown(drafted, url, tab):
+    older = drafted.draft_file.read_text()
+    tab.goto(url)
+    mine = correct(tab, CHART, "Mine.")
+    correct(tab, WINDOW, "Mine too.")
+    drafted.edit("status: confirmed", "status: rejected")
+    expect(tab.locator("#news")).to_contain_text('"Confirmed by a person" to "Rejected"')
+    offered(tab)
+
+    # As from an editor that had the file open all along.
+    drafted.draft_file.write_text(older.replace("category: structured-data", "category: sales"))
+    set_caption(drafted, CHART, "By hand.")
+    press(tab, "Restore the 1 with no other changes")
+    offered(tab, CHART)
+    assert drafted.entries[CHART]["caption"] == "By hand."
+
+    go_to(tab, CHART)
+    expect(tab.locator("#offer dd")).to_contain_text([mine, "Restoring replaces it", "It stays"])
+    press(tab, "Restore this decision")
+    offered(tab)
+    assert drafted.entries[CHART].items() >= {"caption": mine, "category": "sales"}.items()
+    press(tab, "Undo decision")
+    says(tab, "The decision is undone.")
+    assert drafted.entries[CHART]["caption"] == "By hand."
+
+
+def test_a_decision_outlasts_a_draft_that_grows_and_a_copy_from_before_it_grew(drafted, url, tab):
+    older, added = drafted.draft_file.read_text(), "charts-2.png"
+    tab.goto(url)
+    correct(tab, CHART, "Checked.")
+    drafted.add(added)
+    assert drafted.draft() == 0
+    caption = correct(tab, added, "Checked too.")
+    offered(tab)
+
+    drafted.draft_file.write_text(older)
+    offered(tab, CHART, added)
+    tab.reload()
+    tab.locator("#offers").get_by_text(added).click()
+    expect(tab.locator("#offer")).to_contain_text(caption)
+    press(tab, "Restore my decisions")
+    says(tab, "2 decisions are restored.")
+    assert (drafted.statuses[added], drafted.entries[added]["caption"]) == ("confirmed", caption)
+
+
+def test_undo_goes_back_a_step_at_a_time_after_a_restart(drafted, tab):
+    original = drafted.entries[CHART]
+    with serving(drafted.out) as url:
+        tab.goto(url)
+        choose(tab, "All")
+        first, second = (correct(tab, CHART, text) for text in ("First.", "Second."))
+        go_to(tab, CHART)
+        press(tab, "Reject")
+        at(tab, WINDOW)
+    drafted.edit("category: structured-data", "category: by-hand")
+
+    with serving(drafted.out) as url:
+        tab.goto(url)
+        choose(tab, "All")
+        for caption in (second, first, original["caption"]):
+            go_to(tab, CHART)
+            press(tab, "Undo decision")
+            says(tab, "The decision is undone.")
+            assert drafted.entries[CHART]["caption"] == caption
+        expect(tab.locator("#undo")).to_be_hidden()
+        expect(tab.get_by_label("Golden caption")).to_have_value(second)
+        offered(tab)
+    assert drafted.entries[CHART] == original | {"category": "by-hand"}
 
 
 def test_edits_outlast_a_reload_and_a_restart_and_a_conflict_has_two_ways_out(drafted, tab):
@@ -215,20 +360,122 @@ def test_a_rubric_comes_back_from_another_kind_as_it_was(drafted, url, tab):
     assert kept == [{"never_says": ["giraffe", "27"]}, "It has bars."]
 
 
-def test_a_second_press_does_not_decide_on_the_next_image(drafted, url, tab):
+def test_a_second_press_or_a_held_key_does_nothing_more(drafted, url, unhurried_tab, request):
+    tab = unhurried_tab
     tab.clock.install()
+    request.addfinalizer(tab.clock.resume)  # The clock is the whole window's.
     tab.goto(url)
     expect(tab.locator("#accept")).to_be_enabled()
     tab.clock.pause_at(tab.evaluate("Date.now() / 1000") + 60)
-    tab.keyboard.press("Control+Enter")
-    at(tab, WINDOW)
-    expect(tab.locator("#picture")).to_have_js_property("complete", True)
-    tab.keyboard.press("Control+Enter")
-    tab.locator("#accept").click(force=True)
-    tab.clock.resume()
-    press(tab, "Reject")
-    at(tab, RECEIPT)
-    assert [drafted.statuses[name] for name in (CHART, WINDOW)] == ["confirmed", "rejected"]
+    rubrics, category = tab.locator("#must_right .rubric"), tab.get_by_label("Category")
+    drawn = len(drafted.entries[WINDOW]["must_right"])
+
+    def rest():
+        expect(tab.locator("#picture")).to_have_js_property("complete", True)
+        tab.clock.run_for(700)
+
+    def twice(selector, has_worked):
+        """A press, a second tap at once, and the late second half of a slow double click."""
+        rest()
+        tab.locator(selector).first.click()
+        has_worked()
+        for count in (1, 2):
+            tab.mouse.down(click_count=count)
+            tab.mouse.up(click_count=count)
+            rest()
+
+    def held(selector, has_worked):
+        rest()
+        tab.locator(selector).first.focus()
+        for _ in range(3):
+            tab.keyboard.down("Enter")
+            has_worked()
+            rest()
+        tab.keyboard.up("Enter")
+
+    go_to(tab, WINDOW)
+    for repeated in (twice, held):
+        for button in ("#must_right .remove", "#must_right .move"):
+            repeated(button, lambda: expect(rubrics).to_have_count(drawn - 1))
+            expect(rubrics).to_have_count(drawn - 1)
+            twice("#discard", lambda: expect(rubrics).to_have_count(drawn))
+    category.fill("apps")
+    go_to(tab, CHART)
+    category.fill("sales")
+    twice("#accept", lambda: at(tab, WINDOW))
+    twice("#reject", lambda: at(tab, RECEIPT))
+    twice(".said button", lambda: at(tab, WINDOW))
+    held("#reject", lambda: at(tab, RECEIPT))
+    choose(tab, "All")
+    go_to(tab, CHART)
+    twice("#undo", lambda: says(tab, "undone"))
+    expect(category).to_have_value("sales")
+    for _ in range(2):
+        tab.keyboard.down("Control")
+        tab.keyboard.down("Enter")
+        at(tab, WINDOW)
+        rest()
+    tab.keyboard.up("Enter")
+    tab.keyboard.up("Control")
+    expect(category).to_have_value("apps")
+
+    lines = (drafted.out / "decisions.jsonl").read_text().splitlines()
+    assert [(each["action"], each["after"]["id"]) for each in map(json.loads, lines)] == [
+        ("accept", CHART),
+        *((action, WINDOW) for action in ("reject", "undo", "reject")),
+        *((action, CHART) for action in ("undo", "accept")),
+    ]
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_zoom_shows_every_pixel_and_moves_by_mouse_keys_and_fingers(drafted, url, tab, width):
+    Image.new("L", (4000, 3000), "white").save(drafted.images / CHART)
+    tab.set_viewport_size({"width": width, "height": 800})
+    tab.goto(url)
+    frame, picture, scale = (tab.locator(name) for name in ("#frame", "#picture", "#scale"))
+    expect(picture).to_have_js_property("naturalWidth", 2560)
+
+    def spot():
+        """The pixel of the image that is under the pointer."""
+        box = picture.bounding_box()
+        return [(x - box["x"]) / box["width"] * 4000, (y - box["y"]) / box["height"] * 3000]
+
+    frame.scroll_into_view_if_needed()
+    x, y = (round(frame.bounding_box()[axis]) + 100 for axis in "xy")
+    pointed = spot()
+    tab.mouse.click(x, y)
+    expect(scale).to_have_text("100%")
+    expect(picture).to_have_js_property("naturalWidth", 4000)
+    assert picture.bounding_box()["width"] == 4000
+    assert spot() == pytest.approx(pointed, abs=3)
+    tab.mouse.down()
+    tab.mouse.move(x - 60, y - 40)
+    tab.mouse.up()
+    assert spot() == pytest.approx([pointed[0] + 60, pointed[1] + 40], abs=3)
+    left = frame.evaluate("frame => frame.scrollLeft")
+    tab.keyboard.press("ArrowRight")
+    expect(frame).not_to_have_js_property("scrollLeft", left)
+    tab.keyboard.press("+")
+    expect(scale).to_have_text("150%")
+
+    devtools = tab.context.new_cdp_session(tab)
+    for kind, gaps in [("touchStart", (0, 80)), ("touchMove", (0, 160)), ("touchEnd", ())]:
+        points = [{"x": x + gap, "y": y} for gap in gaps]
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    expect(scale).to_have_text("300%")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= width
+
+    press(tab, "Fill the window")
+    assert frame.bounding_box()["width"] > width - 20
+    tab.keyboard.press("1")
+    expect(scale).to_have_text("100%")
+    tab.keyboard.press("Escape")
+    expect(tab.locator("figure #frame")).to_be_visible()
+    press(tab, "Zoom in")
+    expect(scale).not_to_be_empty()
+    go_to(tab, WINDOW)
+    expect(scale).to_be_empty()
+    assert picture.bounding_box()["width"] < width
 
 
 def test_any_decision_can_be_undone_and_the_last_screen_lists_unsaved_edits(drafted, url, tab):
@@ -248,10 +495,12 @@ def test_any_decision_can_be_undone_and_the_last_screen_lists_unsaved_edits(draf
     choose(tab, "All")
     for name, category in [(CHART, "sales"), (WINDOW, "apps"), (RECEIPT, "document")]:
         go_to(tab, name)
-        press(tab, "Undo decision")
+        # The receipt was confirmed without the page, as in a draft that has no log.
+        press(tab, "Mark as not reviewed" if name == RECEIPT else "Undo decision")
         expect(tab.locator("#status")).to_have_text("Model-labelled")
         expect(tab.get_by_label("Category")).to_have_value(category)
-    assert drafted.draft_file.read_text().split() == original.split()
+    says(tab, "Only the status is taken back")
+    assert drafted.draft_file.read_text().split()[:-2] == original.split()  # Less the new mark.
 
     go_to(tab, CHART)
     press(tab, "Discard edits")

@@ -14,18 +14,18 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from pbench_fixtures.authoring.draft import Draft
-from pbench_fixtures.authoring.review.decisions import Conflict, Decision, Reviewer
+from pbench_fixtures.authoring.review.decisions import Answer, Conflict, Decision, Reviewer
 from pbench_fixtures.core.errors import PbenchError
 
 _HOSTS = ("127.0.0.1", "localhost")
 _PORTS = range(20_000, 30_000)
 _MOST_BYTES = 4 * 2**20
 _JSON = "application/json"
-_SCRIPTS = ("review.js", "dom.js", "edits.js", "entry.js", "rubrics.js")
+_SCRIPTS = ("review", "dom", "edits", "entry", "offers", "presses", "rubrics", "zoom")
 _ASSETS = {
     "": (__name__, "review.html", "text/html"),
     "review.css": (__name__, "review.css", "text/css"),
-    **{name: (__name__, name, "text/javascript") for name in _SCRIPTS},
+    **{f"{name}.js": (__name__, f"{name}.js", "text/javascript") for name in _SCRIPTS},
     "report.css": ("pbench_fixtures.reports.html", "report.css", "text/css"),
 }
 _HEADERS = {
@@ -83,19 +83,25 @@ class _Handler(BaseHTTPRequestHandler):
                 self._send((resources.files(package) / file).read_bytes(), f"{kind}; charset=utf-8")
             case "GET", "entries":
                 self._send(msgspec.json.encode(reviewer.listing(query.get("known", ""))), _JSON)
-            case "GET", "image" | "thumbnail":
-                data, kind = reviewer.picture(query.get("id", ""), small=name == "thumbnail")
+            case "GET", "image" | "thumbnail" | "full":
+                data, kind = reviewer.picture(query.get("id", ""), size=name)
                 # The page puts the content's digest in the address.
                 self._send(data, kind, cache="private, max-age=86400")
             case "POST", "decision":
-                size = int(self.headers.get("Content-Length", 0))
-                if not 0 <= size <= _MOST_BYTES:
-                    raise ValueError(f"The entry is over {_MOST_BYTES >> 20} MB. Shorten it.")
-                decision = msgspec.json.decode(self.rfile.read(size), type=Decision)
+                decision = msgspec.json.decode(self._body(), type=Decision)
                 self._send(msgspec.json.encode(reviewer.decide(decision)), _JSON)
+            case "POST", "offers":
+                reviewer.answer(msgspec.json.decode(self._body(), type=Answer))
+                self._send(b"null", _JSON)
             case _:
                 self._refuse(HTTPStatus.NOT_FOUND, "There is nothing at this address.")
         return None
+
+    def _body(self) -> bytes:
+        size = int(self.headers.get("Content-Length", 0))
+        if not 0 <= size <= _MOST_BYTES:
+            raise ValueError(f"The entry is over {_MOST_BYTES >> 20} MB. Shorten it.")
+        return self.rfile.read(size)
 
     def _is_trusted(self, token: str) -> bool:
         host = self.headers.get("Host", "")

@@ -8,6 +8,9 @@ export function make(tag, properties = {}, ...children) {
 }
 
 export const link = (text, onclick) => make("button", { className: "link", onclick }, text);
+// A link that changes something. See presses.js.
+export const actionLink = (text, onclick) => make("button", { className: "link once", onclick }, text);
+export const counted = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
 
 export function say(selector, text) {
   Object.assign($(selector), { textContent: text, hidden: !text });

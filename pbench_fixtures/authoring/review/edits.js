@@ -6,14 +6,14 @@ const text = (value) => JSON.stringify(value, ["must_right", "easy_wrong", "kind
 export const same = (one, other) => text(one) === text(other);
 export const differing = (one, other) => FIELDS.filter((name) => !same(one[name], other[name]));
 
-// A Map that the browser keeps across a reload. `onchange` is called when another tab changes it.
-export class Stored extends Map {
-  constructor(storage, prefix, onchange) {
+// The unsaved edits by id, which the browser keeps. `onchange` is called when another tab changes them.
+export class Edits extends Map {
+  constructor(prefix, onchange) {
     super();
-    Object.assign(this, { storage, prefix });
+    this.prefix = prefix;
     const load = () => {
       super.clear();
-      for (const [key, value] of Object.entries(storage)) {
+      for (const [key, value] of Object.entries(localStorage)) {
         if (key.startsWith(prefix)) super.set(key.slice(prefix.length), JSON.parse(value));
       }
     };
@@ -21,14 +21,14 @@ export class Stored extends Map {
     addEventListener("storage", ({ key }) => {
       if (!key?.startsWith(prefix)) return;
       load();
-      onchange?.();
+      onchange();
     });
   }
 
   set(id, value) {
     super.set(id, value);
     try {
-      this.storage.setItem(this.prefix + id, JSON.stringify(value));
+      localStorage.setItem(this.prefix + id, JSON.stringify(value));
     } catch {
       this.full = true;
     }
@@ -36,12 +36,10 @@ export class Stored extends Map {
   }
 
   delete(id) {
-    this.storage.removeItem(this.prefix + id);
+    localStorage.removeItem(this.prefix + id);
     return super.delete(id);
   }
-}
 
-export class Edits extends Stored {
   // The entry with the person's edits on top.
   applied(entry) {
     return { ...entry, ...this.get(entry.id)?.mine };
@@ -68,7 +66,7 @@ export class Edits extends Stored {
     this.note(entry, typed);
   }
 
-  // The edits that were saved with a decision are unsaved again once it is undone or overwritten.
+  // The edits that were saved with a decision are unsaved again once it is undone.
   takeBack(before, after) {
     const typed = this.applied(after);
     this.delete(after.id);

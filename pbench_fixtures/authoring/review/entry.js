@@ -2,6 +2,7 @@
 import { $, make, say } from "./dom.js";
 import { same } from "./edits.js";
 import { LISTS, inWords, markFailing, showRubrics, typedRubrics } from "./rubrics.js";
+import { resetZoom } from "./zoom.js";
 
 export const STATUSES = {
   drafted: "Model-labelled",
@@ -39,26 +40,33 @@ export function showEntry(entry, edits) {
   $("#dropped ul").replaceChildren(...entry.dropped.map((text) => make("li", {}, text)));
   $("#accept").textContent = edits.has(entry.id) ? "Save and accept" : "Accept";
   $("#discard").hidden = !edits.has(entry.id);
-  $("#undo").hidden = !isDecided(entry);
+  $("#undo").hidden = !entry.back || entry.status === "deleted";
+  $("#undo").textContent = entry.back === "undo" ? "Undo decision" : "Mark as not reviewed";
 }
 
 function showPicture(entry) {
-  $("#original").hidden = !entry.picture;
+  $("#viewer").hidden = !entry.picture;
   $("#blank").hidden = Boolean(entry.picture);
   // A new element, or the last entry's picture would stay until this one has loaded.
-  const picture = make("img", { id: "picture", alt: $("#picture").alt });
+  const picture = make("img", { id: "picture", alt: $("#picture").alt, draggable: false });
   const allow = (allowed) => ($("#accept").disabled = $("#reject").disabled = !allowed);
   picture.onload = picture.onerror = () => setTimeout(() => picture.isConnected && allow(true), GLANCE_MS);
   allow(false);
   $("#picture").replaceWith(picture);
-  if (entry.picture) $("#original").href = picture.src = address("image", entry);
+  if (entry.picture) picture.src = address("image", entry);
   else picture.onload();
+  resetZoom(address("full", entry));
 }
 
+// Each field that a person can edit, as text under its title.
+export const inTitledTexts = (entry) => ({
+  caption: ["Golden caption", entry.caption],
+  ...Object.fromEntries(Object.entries(LISTS).map(([list, title]) => [list, [title, entry.rubrics[list].map(inWords).join("\n")]])),
+  category: ["Category", entry.category],
+});
+
 function showConflicts(entry, names) {
-  const texts = names.flatMap((name) => (name === "rubrics"
-    ? Object.entries(LISTS).map(([list, title]) => [title, entry.rubrics[list].map(inWords).join("\n")])
-    : [[name === "caption" ? "Golden caption" : "Category", entry[name]]]));
+  const texts = names.flatMap((name) => (name === "rubrics" ? Object.keys(LISTS) : [name])).map((name) => inTitledTexts(entry)[name]);
   $("#conflict").hidden = !names.length;
   $("#conflict dl").replaceChildren(...texts.flatMap(([title, text]) => [make("dt", {}, title), make("dd", { dir: "auto" }, text || "Nothing")]));
 }

@@ -1,8 +1,11 @@
 // The review: the list of entries, decisions, and keeping up with draft.yaml.
-import { $, link, make, say } from "./dom.js";
-import { Edits, Stored, differing } from "./edits.js";
+import { $, actionLink, counted, link, make, say } from "./dom.js";
+import { Edits, differing } from "./edits.js";
 import { STATUSES, address, isDecided, showEntry, typed } from "./entry.js";
+import { isPlain, showOffer, showOffers } from "./offers.js";
+import { pausePresses } from "./presses.js";
 import { asInTheFile } from "./rubrics.js";
+import { isEnlarged } from "./zoom.js";
 
 const POLL_MS = 1000;
 const isOpen = (entry) => entry.status === "drafted" || (entry.status === "confirmed" && entry.obstacle !== "");
@@ -16,8 +19,6 @@ const VIEWS = {
 };
 
 let edits = new Map();
-let decided = new Map(); // {before, after} of each entry that was decided on in this tab.
-const overwritten = new Map(); // The decisions that a save of the file has since taken away.
 let draft = null;
 let entries = [];
 let view = "To review";
@@ -27,14 +28,16 @@ let turn = Promise.resolve();
 
 const find = (id) => entries.find((entry) => entry.id === id);
 const listed = () => entries.filter((entry) => VIEWS[view](entry) || entry === current);
-const counted = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
+const offerFor = (entry) => draft.offers.find(({ id }) => id === entry?.id);
+
+class NoAnswer extends Error {}
 
 async function call(path, body) {
   let response;
   try {
     response = await fetch(path, body && { method: "POST", body: JSON.stringify(body) });
   } catch {
-    throw new Error("pbench does not answer. Run pbench author review again: this browser keeps your unsaved edits.");
+    throw new NoAnswer("pbench does not answer. Run pbench author review again, and open the address that it prints: this browser keeps your unsaved edits.");
   }
   if (!response.ok) throw new Error(await response.text());
   return response.json();
@@ -50,6 +53,8 @@ function show() {
   $("#empty").hidden = Boolean(current);
   if (current) showEntry(current, edits);
   else showEmpty();
+  showOffer(offerFor(current), current);
+  showOffers(draft.offers, (id) => goTo(find(id)));
   showCounts();
   $("#list").replaceChildren(...listed().map(listItem));
 }
@@ -105,19 +110,21 @@ function showEmpty() {
   const items = `The suite has ${counted(entries.filter(VIEWS.Confirmed).length, "confirmed item")}.`;
   const [title, text] = !finished ? ["Nothing here", "No image has this status."]
     : unsaved.length ? [`${counted(unsaved.length, "entry has", "entries have")} edits that are not saved`, `${items} Open each entry and accept it, or discard its edits.`]
+    : draft.offers.length ? ["Some decisions are not in the draft", `${items} Restore or dismiss the decisions above.`]
     : ["Nothing is left to review", `${items} You can close this page, and end pbench with Ctrl-C.`];
   $("#empty h2").textContent = title;
   $("#empty p").textContent = text;
   $("#unsaved").replaceChildren(...unsaved.map((entry) => make("li", {},
     link(entry.id, () => goTo(find(entry.id))),
     make("small", {}, `${STATUSES[entry.status]}. Edited: ${Object.keys(edits.get(entry.id).mine).join(", ")}.`),
-    link("Discard", () => discard(entry)))));
+    actionLink("Discard", () => discard(entry)))));
 }
 
 // Following the file
 
-// Only the draft is watched. `whole` looks at the image files too.
-async function follow(whole) {
+// Only the draft and the log are watched. `whole` looks at the image files too.
+// `expected` has the ids of entries that this page has just changed, which is no news.
+async function follow(whole, expected = []) {
   let listing;
   try {
     listing = await call(`entries?known=${whole || !draft ? "" : draft.version}`);
@@ -128,28 +135,27 @@ async function follow(whole) {
   say("#trouble", "");
   if (!listing) return;
   const first = !draft;
+  const offersChanged = JSON.stringify(draft?.offers.map(({ revision }) => revision)) !== JSON.stringify(listing.offers.map(({ revision }) => revision));
   draft = listing;
-  if (first) {
-    edits = new Edits(localStorage, `edit ${draft.key} `, show);
-    decided = new Stored(sessionStorage, `decision ${draft.key} `);
-  }
+  if (first) edits = new Edits(`edit ${draft.key} `, show);
   const before = entries;
   entries = [...draft.entries, ...deleted()];
-  const news = new Map(first ? [] : changesSince(before));
-  for (const [id, text] of noteOverwritten()) news.set(id, `${news.get(id) ?? "has changed."} ${text}`);
+  const news = first ? [] : changesSince(before).filter(([id]) => !expected.includes(id));
   for (const entry of entries.filter(VIEWS.Unsaved)) edits.note(entry, edits.applied(entry));
-  showNews([...news]);
-  if (news.size) tell();
+  // An offer says what happened to its entry.
+  showNews(news.filter(([id]) => !offerFor({ id })));
+  if (news.length) tell();
   current = current && find(current.id);
   const categories = new Set([...draft.domains, ...entries.map((entry) => entry.category)]);
   $("#categories").replaceChildren(...[...categories].filter(Boolean).map((value) => make("option", { value })));
   if (first) start();
-  else if (news.size) current ? show() : open(entries.find(VIEWS[view]));
+  else if (news.length || offersChanged) current ? show() : open(entries.find(VIEWS[view]));
 }
 
-// An entry that has left the file stays on the page while it is open, or has unsaved edits.
+// An entry that has left the file stays on the page while it is open, is offered, or has unsaved edits.
 function deleted() {
   const held = new Map([...edits].map(([id, { base }]) => [id, base]));
+  for (const { id, restored } of draft.offers) held.set(id, restored);
   if (current) held.set(current.id, current);
   for (const { id } of draft.entries) held.delete(id);
   const obstacle = "draft.yaml no longer has this entry: it was deleted, or got another id.";
@@ -171,25 +177,12 @@ function change(old, entry) {
   return parts.join(" It ") || (old.revision !== entry.revision && "has changed in draft.yaml.");
 }
 
-function noteOverwritten() {
-  const lost = [...decided].filter(([id, { after }]) => ![after.status, "deleted", undefined].includes(find(id)?.status));
-  return lost.map(([id, { before, after }]) => {
-    decided.delete(id);
-    overwritten.set(id, after);
-    edits.takeBack(before, after);
-    const kept = differing(before, after).length ? " The edits that you saved with it are back on this page." : "";
-    return [id, `draft.yaml was saved without your decision.${kept}`];
-  });
-}
-
 function showNews(news) {
   $("#news ul").prepend(...news.map(([id, text]) => make("li", {}, link(id, () => find(id) && goTo(find(id))), ` ${text}`)));
   $("#news").hidden = !$("#news li");
-  $("#restore").hidden = !overwritten.size;
 }
 
-function dismissNews() {
-  overwritten.clear();
+function hideNews() {
   $("#news ul").replaceChildren();
   showNews([]);
 }
@@ -213,11 +206,8 @@ async function send(action, entry) {
   const { id, revision, picture, caption, category, rubrics } = edits.applied(entry);
   const after = await call("decision", { action, id, revision, picture, caption, category, ...asInTheFile(rubrics) });
   entries = entries.map((each) => (each.id === id ? after : each));
-  overwritten.delete(id);
   if (action === "accept") edits.delete(id);
   if (action === "undo") edits.takeBack(after, entry);
-  if (isDecided(after)) decided.set(id, { before: decided.get(id)?.before ?? entry, after });
-  else decided.delete(id);
   return after;
 }
 
@@ -233,16 +223,18 @@ async function save(task) {
     } catch (error) {
       await follow(true);
       show();
-      say("#problem", `Not saved. ${error.message}`);
-      $("#conflict").scrollIntoView({ block: "center" });
+      say("#problem", `${error instanceof NoAnswer ? "This may not be saved." : "Not saved."} ${error.message}`);
+      if (!current) tell($("#problem").textContent);
+      $(offerFor(current) ? "#offer" : "#conflict").scrollIntoView({ block: "center" });
     } finally {
       saving = document.body.inert = false;
+      pausePresses();
     }
   });
 }
 
 function decide(action) {
-  if (!current || $("#accept").disabled) return;
+  if (!current || $("#accept").disabled || isEnlarged()) return;
   const seen = current;
   const order = listed().map(({ id }) => id);
   save(async () => {
@@ -256,30 +248,31 @@ function decide(action) {
     const place = order.indexOf(entry.id) + 1;
     const next = [...order.slice(place), ...order.slice(0, place)].map(find).find((each) => each && VIEWS[view](each));
     const message = `${entry.id} ${action === "accept" ? "is in the suite" : "is rejected"}. `;
-    return () => goTo(next, message, link("Undo", () => undo(find(entry.id))));
+    // A decision that changed nothing is not in the log, so Undo would take back an earlier one.
+    const wayBack = entry.revision === seen.revision ? [] : [actionLink("Undo", () => undo(entry))];
+    return () => goTo(next, message, ...wayBack);
   });
 }
 
 function undo(seen) {
   save(async () => {
     current = seen;
-    const entry = await send("undo", seen);
-    return () => goTo(entry, "The decision is undone.");
+    const entry = await send(seen.back, seen);
+    const done = seen.back === "undo" ? "The decision is undone." : "Only the status is taken back: the log does not have this decision.";
+    const unsaved = differing(seen, entry).length && edits.has(entry.id) ? " The edits that it saved are on this page, unsaved." : "";
+    return () => goTo(entry, done + unsaved);
   });
 }
 
-function restore() {
+// `action` is "restore" or "dismiss".
+function answer(action, offers) {
   save(async () => {
-    const wasOpen = current?.id;
-    for (const [id, { status, picture }] of overwritten) {
-      current = find(id);
-      if (current) await send(status === "confirmed" ? "accept" : "reject", { ...current, picture });
-    }
-    return () => {
-      dismissNews();
-      const stays = find(wasOpen) && VIEWS[view](find(wasOpen));
-      goTo(stays ? find(wasOpen) : entries.find(VIEWS[view]), "Your decisions are in the draft again.");
-    };
+    const ids = offers.map(({ id }) => id);
+    await call("offers", { action, offers: Object.fromEntries(offers.map(({ id, revision }) => [id, revision])) });
+    await follow(true, ids);
+    const message = `${counted(ids.length, "decision is", "decisions are")} ${action === "restore" ? "restored" : "dismissed"}.`;
+    const stays = current && current.status !== "deleted" && (offers.length === 1 || VIEWS[view](current));
+    return () => goTo(stays ? current : entries.find(VIEWS[view]), message);
   });
 }
 
@@ -299,8 +292,11 @@ $("#undo").onclick = () => undo(current);
 $("#discard").onclick = () => discard(current);
 $("#mine").onclick = () => settle(true);
 $("#theirs").onclick = () => settle(false);
-$("#restore").onclick = restore;
-$("#dismiss").onclick = dismissNews;
+$("#restore").onclick = () => answer("restore", [offerFor(current)]);
+$("#dismiss").onclick = () => answer("dismiss", [offerFor(current)]);
+$("#restore-all").onclick = () => answer("restore", draft.offers.filter(isPlain));
+$("#dismiss-all").onclick = () => answer("dismiss", draft.offers);
+$("#hide-news").onclick = hideNews;
 $("#fields").addEventListener("input", () => {
   edits.note(current, typed());
   showEntry(current, edits);
