@@ -20,7 +20,9 @@ from pbench_fixtures.tables.cells import quoted
 from pbench_fixtures.tables.records import Problems
 from pbench_fixtures.tables.values import Malformed, Value, parse_yaml
 
-FORMAT = 1
+FORMAT = 2
+"""Version 1 is the same, but for the field `decision`."""
+_READABLE = ("1", "2")
 
 _HEADER = f"""\
 # The source of suite.jsonl. After an edit here, run: pbench author build FOLDER
@@ -29,6 +31,7 @@ format: {FORMAT}
 """
 # YAML allows this nowhere but between documents.
 _DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))", re.MULTILINE)
+_FORMAT_LINE = re.compile(r"^format:[ \t]+[^\s#]+", re.MULTILINE)
 _SUITE_DIGEST = re.compile(r"^suite_digest:(?:[ \t]+[^\s#]+)?", re.MULTILINE)
 
 
@@ -140,10 +143,10 @@ class Draft:
 
     def _suite_digest(self, header: Value) -> str:
         known = {"format", "suite_digest"}
-        if isinstance(header, dict) and header.get("format", str(FORMAT)) != str(FORMAT):
+        if isinstance(header, dict) and header.get("format", str(FORMAT)) not in _READABLE:
             raise UsageError(
                 f"{self.path}: the draft has format {quoted(header['format'])}, and this pbench "
-                f"reads format {FORMAT}. Upgrade pbench."
+                f"reads up to {FORMAT}. Upgrade pbench."
             )
         if not isinstance(header, dict) or "format" not in header or header.keys() - known:
             raise UsageError(
@@ -179,6 +182,8 @@ def _documents(text: str, problems: Problems) -> list[tuple[int, str, Value]]:
 def _encode(before: _Contents, entries: dict[str, Entry], suite_digest: str) -> bytes:
     line = f"suite_digest: {suite_digest}"
     header, found = _SUITE_DIGEST.subn(line, before.header)
+    if any(entry.decision for entry in entries.values()):
+        header = _FORMAT_LINE.sub(f"format: {FORMAT}", header)
     documents = (
         edited_document(before.entries[id], entry) if id in before.entries else new_document(entry)
         for id, entry in entries.items()

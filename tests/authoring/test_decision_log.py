@@ -58,6 +58,19 @@ def test_a_version_1_log_opens(released):
     assert offers(released) == {}
 
 
+def test_a_decision_makes_the_draft_version_2(released):
+    restore(released, offers(released))
+    assert "\nformat: 2\n" in released.draft_file.read_text()
+
+
+def test_a_version_2_draft_opens_with_its_decisions(released):
+    shutil.copy(RELEASED / "draft-2.yaml", released.draft_file)
+    assert offers(released) == {}
+    assert released.suite["chart.png"]["must_right"] == [{"says": ["bar chart"]}]
+    decide(released, Undo, "chart.png")
+    assert released.suite["chart.png"]["must_right"] == [{"says": ["chart", "graph"]}]
+
+
 def test_a_damaged_line_is_named_and_a_later_format_is_refused(released):
     log = released.out / "decisions.jsonl"
     log.write_bytes(b"<<<<<<< HEAD\n\xff\n" + log.read_bytes().replace(b"\n", b"\r\n"))

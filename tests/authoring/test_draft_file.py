@@ -64,7 +64,7 @@ def test_a_version_1_draft_opens(folder, text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("format: 1", "format: 2", "Upgrade pbench"),
+        ("format: 1", "format: 3", "Upgrade pbench"),
         ("format: 1\n", "", "not a draft"),
         ("status: drafted", "status: okay", 'entry at line 26: status is "okay"'),
         ("easy_wrong:", "easy_wrng:", '"easy_wrng" is not a field'),
