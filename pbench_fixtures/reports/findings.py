@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from pbench_fixtures.core.changes import Change
-from pbench_fixtures.core.comparison import Comparison, Gate, SuiteComparison
+from pbench_fixtures.core.comparison import Comparison, SuiteComparison
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.reports import phrases
 from pbench_fixtures.reports.labels import fallen_labels
@@ -61,26 +61,26 @@ def rules_met(comparison: Comparison) -> Iterator[str]:
 
 
 def unproven_drops(comparison: Comparison) -> Iterator[str]:
-    """Large drops that passed, unless a problem has their lost items."""
-    original = {
-        suite.name: comparison.run.original_of(suite.name) for suite in comparison.run.suites
-    }
-    in_problems = {
+    """Large drops that passed, unless a problem or a larger drop has their lost items."""
+    run = comparison.run
+    original = {suite.name: run.original_of(suite.name) for suite in run.suites}
+    known = {
         (original[new.suite], new.id)
         for problem in comparison.problems
         for _, new in (problem.loss.lost if problem.loss else ())
     }
-
-    def is_news(gate: Gate, change: Change) -> bool:
-        known = sum((original[gate.suite], item) in in_problems for item in change.lost)
-        return phrases.is_unproven_drop(change) and known <= len(change.lost) / 2
-
-    drops = {
-        gate.name: gate.change
+    large = [
+        (gate, gate.change)
         for gate in comparison.gates
-        if gate.passed and gate.change and is_news(gate, gate.change)
-    }
-    names = sorted(drops, key=lambda name: drops[name].delta)
+        if gate.passed and gate.change and phrases.is_unproven_drop(gate.change)
+    ]
+    drops: dict[str, Change] = {}
+    for gate, change in sorted(large, key=lambda each: each[1].delta):
+        lost = {(original[gate.suite], item) for item in change.lost}
+        if len(lost & known) <= len(lost) / 2:
+            drops[gate.name] = change
+            known |= lost
+    names = list(drops)
     for name in names[:_MOST_UNPROVEN]:
         yield f"{one_line(name)} {phrases.too_few(drops[name])}."
     if others := len(names[_MOST_UNPROVEN:]):

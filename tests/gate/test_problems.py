@@ -178,6 +178,13 @@ def test_a_row_that_fell_without_proof_is_never_said_to_have_no_drop(rules, word
     assert [line.split()[0] for line in lines[2:] if "no drop" in line] == ["c1", "c2"]
 
 
+def test_an_unproven_drop_is_told_once():
+    lines = [text for text, _ in summary(gated(questions(lambda n: n == 0, each=2)))]
+    assert [line for line in lines if "too few" in line] == [
+        "  s/c0 fell 50 points, but 2 items are too few to tell."
+    ]
+
+
 @settings(max_examples=25)
 @given(st.integers(0, 10_000))
 def test_every_failed_gate_is_in_exactly_one_problem(seed):
