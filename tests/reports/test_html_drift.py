@@ -212,7 +212,7 @@ def test_with_references_what_gave_the_verdict_comes_first(page, show):
     show(gated(now, scored(colour())))
     assert page.inner_text(".word") == "Regressed"
     assert listed(page)[:13] == [*(f"q{n:02}" for n in range(12)), "q20"]
-    assert "a drift of" in page.inner_text(".verdict")
+    assert "a drift of" in page.locator(".problems > li").nth(1).inner_text()
     assert tables() == ["scores", "drift"]
 
 
