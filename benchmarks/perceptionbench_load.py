@@ -59,7 +59,7 @@ def main(path: Path) -> bool:
         measure("every row, again", ["-c", LOAD_ALL, suite], folder)
     endpoint = Endpoint(answer)
     with tempfile.TemporaryDirectory() as folder:
-        run = ["-m", "pytest", "--backend=api", "-n4", "--snapshot-update", f"--pb-suite={suite}"]
+        run = ["-m", "pytest", "--backend=api", "-n4", "--pb-gate=off", f"--pb-suite={suite}"]
         _, peak = measure("default sample, api, -n 4", run, folder, PB_API_BASE=endpoint.url)
     endpoint.close()
     return peak <= 400 and (path.suffix == ".parquet" or (seconds <= 3 and megabytes <= 150))
