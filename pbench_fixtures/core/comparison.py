@@ -182,13 +182,15 @@ class Gate:
 class Loss:
     """The items that one problem lost, and what they share."""
 
-    rows: tuple[Gate, ...]
-    """The rows that together hold those items, largest drop first."""
+    rows: tuple[str, ...]
+    """The names of the rows that together hold those items."""
     change: Change
-    """Over all the items of those rows."""
+    """What those items cost those rows."""
     lost: tuple[OldAndNew, ...]
     """The most telling comes first."""
     causes: tuple[Cause, ...] = ()
+    is_part: bool = False
+    """The change is no gate's own, and counts the rows' other items as unchanged."""
     perturbation: str = ""
     """Its name, if the items fell further under it than they did without it."""
     clean_delta: float = 0.0
@@ -197,12 +199,14 @@ class Loss:
 
 @dataclass(frozen=True)
 class Problem:
-    """Failed gates that have one explanation. Every failed gate is in exactly one problem."""
+    """Failed gates that have one explanation. Every failed gate is in at least one problem."""
 
     gates: tuple[Gate, ...]
     """The first speaks for them all."""
     loss: Loss | None = None
     """For rows whose scores fell."""
+    misses: tuple[Result, ...] = ()
+    """For misses that fail the run by themselves: those that no other problem has."""
 
     @property
     def verdict(self) -> RunVerdict:

@@ -68,6 +68,8 @@ def has_trait(pair: Pair, trait: Trait) -> bool:
     for kind, has in _REPLY_KINDS.items():
         if kind == trait.kind:
             return has(pair.after, pair.before)
+    if trait.kind == "metric":
+        return any(rubric.metric == trait.subject for rubric in broken_rubrics(pair))
     return any(trait in _rubric_traits(rubric) for rubric in broken_rubrics(pair))
 
 

@@ -73,7 +73,8 @@ def gates(
 
 def verdict(run: Run, gates: Sequence[Gate]) -> RunVerdict:
     """A regression or a change that is shown stands, whatever else could not be decided."""
-    sound: RunVerdict = "passed" if gates and not run.recording else "not gated"
+    is_gated = gates and not run.recording and run.rules.mode != "off"
+    sound: RunVerdict = "passed" if is_gated else "not gated"
     return next((each for each in FAILURES if any(g.verdict == each for g in gates)), sound)
 
 

@@ -76,14 +76,14 @@ def categories_csv(comparison: Comparison) -> str:
 
 
 def _problem(comparison: Comparison, problem: Problem) -> dict[str, Any]:
-    words, loss, example = told(comparison, problem), problem.loss, example_of(problem)
+    loss, example = problem.loss, example_of(problem)
     lost: defaultdict[str, list[str]] = defaultdict(list)
     for _, result in loss.lost if loss else ():
         lost[result.suite].append(result.id)
     return {
         "verdict": problem.verdict,
-        "summary": words.summary,
-        "causes": words.causes,
+        "summary": told(comparison, problem).summary,
+        "causes": list(causes(loss.causes, len(loss.lost))) if loss else [],
         "gates": [gate.name for gate in problem.gates],
         "delta": loss and loss.change.delta,
         "perturbation": (loss and loss.perturbation) or None,

@@ -49,7 +49,7 @@ def _success(comparison: Comparison) -> str:
         return f"this is shard {run.shard.index}/{run.shard.count}. Run pbench merge."
     if run.recording:
         return " ".join([f'Recorded baseline "{run.baseline}".', *drift.recording_caveats(run)])
-    if comparison.verdict == "not gated":
+    if comparison.verdict == "not gated" and not run.rules.require:
         return "Measured only: the gate is off."
     rules = f"{count(len(set(run.rules.require)), 'rule')} of --pb-require met"
     if run.rules.mode == "off":

@@ -5,7 +5,6 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 
 from pbench_fixtures.core.comparison import (
     MISSES_GATE,
@@ -76,10 +75,14 @@ def _top(comparison: Comparison) -> Iterator[str]:
         yield from _problems(problems)
     elif problems:
         lines = [*problems[0].causes, *evidence(problems[0])]
+    lines += remarks(comparison)
     # The causes of errors. Lost items have a table of their own.
-    whole_run = (gate for gate in comparison.gates if gate.name in (RUN_GATE, MISSES_GATE))
-    details = [gate_message(comparison.run, gate).details for gate in whole_run]
-    yield _list(_text(line, 1000) for line in chain(lines, remarks(comparison), *details))
+    for number, problem in enumerate(comparison.problems, 1):
+        if problem.gates[0].name in (RUN_GATE, MISSES_GATE):
+            label = f"Problem {number}: " if problems[1:] else ""
+            details = gate_message(comparison.run, problem.gates[0]).details
+            lines += [label + line.strip() for line in details]
+    yield _list(_text(line, 1000) for line in lines)
     yield _text(quiet_rows(comparison))
     yield from map(_text, run_notes(comparison))
     yield _table(

@@ -32,7 +32,7 @@ _UNITS = {
     "input_tokens": "tokens a reply",
     "output_tokens": "tokens a reply",
     "cost": "for the run",
-    **dict.fromkeys(COUNTS, "replies"),
+    **{name: f"{name} replies" for name in COUNTS},
 }
 
 T = TypeVar("T")
@@ -158,6 +158,8 @@ def _failed_items(run: Run, finding: found.FailedItems) -> Message:
             )
         case "misses":
             summary = f"{items} missed a Must-Right check that may not be missed."
+            if all(result.critical for result in results):
+                summary = f"{count(len(results), 'critical item')} missed a Must-Right check."
         case "unread misses":
             summary = f"The judge could not read the reply to {items} that may not be missed."
             summary += f" {_READ_THEM}"
@@ -237,10 +239,16 @@ def _in_doubt(run: Run, finding: found.InDoubt, name: str) -> Message:
     items = finding.items
     match finding.doubt:
         case "unread":
-            unread = sum(r.unread for old, new in items for r in old.each_repeat + new.each_repeat)
+            unread = [
+                r for old, new in items for r in old.each_repeat + new.each_repeat if r.unread
+            ]
+            cut = sum(bool(r.reply and r.reply.finish == "truncated") for r in unread)
+            remedy = _READ_THEM
+            if cut > len(unread) / 2:
+                remedy = "Most were cut off at the token cap, so raise --pb-max-tokens."
             return Message(
-                f"Whether {name} fell depends on {count(unread, 'reply', 'replies')} that the "
-                f"judge could not read. {_READ_THEM}"
+                f"Whether {name} fell depends on {count(len(unread), 'reply', 'replies')} that the "
+                f"judge could not read. {remedy}"
             )
         case "scoring":
             _, example = items[0]

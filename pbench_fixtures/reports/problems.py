@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pbench_fixtures.core.comparison import Comparison, Gate, Loss, Problem
+from pbench_fixtures.core.changes import Cause
+from pbench_fixtures.core.comparison import RUN_GATE, Comparison, Gate, Loss, Problem
 from pbench_fixtures.core.findings import Drifted, FailedItems
 from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.results import Result
@@ -34,12 +35,14 @@ class Told:
 
 
 def told(comparison: Comparison, problem: Problem) -> Told:
-    loss, gates = problem.loss, distinct_gates(problem)
+    loss = problem.loss
+    rows = [_row(gate) for gate in distinct_gates(problem) if gate.name != RUN_GATE]
+    causes = [cause for cause in loss.causes if cause != _in_summary(loss)] if loss else []
     return Told(
         # A category's name may hold a line break.
         summary=" ".join(_summary(comparison, problem).splitlines()),
-        causes=tuple(phrases.causes(loss.causes, len(loss.lost))) if loss else (),
-        rows=_some(list(map(_row, gates)), _NAMED_ROWS) if gates[1:] else "",
+        causes=tuple(phrases.causes(causes, len(loss.lost))) if loss else (),
+        rows=_some(rows, _NAMED_ROWS) if distinct_gates(problem)[1:] else "",
         example=_example(problem),
     )
 
@@ -59,7 +62,7 @@ def example_of(problem: Problem) -> Result | None:
         return problem.loss.lost[0][1]
     match problem.gates[0].findings[0]:
         case FailedItems("misses", results):
-            return results[0]
+            return (problem.misses or results)[0]
     return None
 
 
@@ -75,15 +78,33 @@ def _summary(comparison: Comparison, problem: Problem) -> str:
             f"{phrases.drop(loss.change.delta)}, {phrases.lost_and_gained(loss.change)}. Without "
             f"it, the same items {_clean_change(loss)}."
         )
-    if loss and loss.rows[1:] and problem.verdict == "regressed":
-        names = _some([gate.name for gate in loss.rows], _NAMED_IN_SUMMARY, "more rows")
-        size = f"{phrases.drop(loss.change.delta)}, {phrases.lost_and_gained(loss.change)}"
-        return f"Together, {names} fell {size}."
+    if loss and (loss.is_part or loss.rows[1:]) and problem.verdict == "regressed":
+        return _of_some_rows(loss)
     finding = lead.findings[0]
     if isinstance(finding, Drifted) and problem.verdict == "changed":
         suite = next(suite for suite in comparison.suites if suite.run.name == finding.suite)
         return drift.where_to_look(comparison.run, suite)
-    return gate_message(comparison.run, lead).summary
+    summary = gate_message(comparison.run, lead).summary
+    if isinstance(finding, FailedItems) and 0 < len(problem.misses) < len(finding.results):
+        return f"{summary} The other problems leave out {len(problem.misses):,} of them."
+    return summary
+
+
+def _of_some_rows(loss: Loss) -> str:
+    """The size of a loss that is not that of one whole row."""
+    names, change = _some(loss.rows, _NAMED_IN_SUMMARY, "more rows"), loss.change
+    size, items = phrases.drop(change.delta), f"{len(change.lost):,} of {change.n:,} items"
+    if cause := _in_summary(loss):
+        return f"In {names}, {items} {phrases.trait(cause.trait)}, which costs {size}."
+    if loss.is_part:
+        return f"Apart from the other problems, {names} lost {items}, which costs {size}."
+    return f"Together, {names} fell {size}, {phrases.lost_and_gained(change)}."
+
+
+def _in_summary(loss: Loss) -> Cause | None:
+    """The cause that picks a part of some rows' lost items out."""
+    of_replies = (cause for cause in loss.causes if not cause.trait.is_of_items)
+    return next(of_replies, None) if loss.is_part and not loss.perturbation else None
 
 
 def _clean_change(loss: Loss) -> str:

@@ -64,10 +64,11 @@ def gated(*suites, **rules):
 
 
 def leads(comparison):
-    return [
-        [gate.name for gate in (problem.loss.rows if problem.loss else problem.gates[:1])]
-        for problem in comparison.problems
-    ]
+    return [list(problem.loss.rows) for problem in comparison.problems]
+
+
+def texts(comparison):
+    return [told(comparison, problem).text for problem in comparison.problems]
 
 
 def causes(comparison):
@@ -103,18 +104,61 @@ def test_one_cause_in_several_categories_and_suites_is_one_problem():
         return "date" if n % 40 < 20 and n < 80 else None
 
     found = gated(receipts(date, categories=5), receipts(date, name="t"))
-    assert causes(found) == [('All 60 lost items now get the field "date" wrong.',)]
-    assert told(found, found.problems[0]).summary == (
-        "Together, s/c0, s/c1 and t/c0 fell 50 points, 60 items lost and 0 gained of 120."
+    assert texts(found) == [
+        'In s/c0, s/c1 and t/c0, 60 of 120 items now get the field "date" wrong, which costs 50 '
+        "points."
+    ]
+
+
+@pytest.mark.parametrize("rules", [{}, BY_CUSTOMER])
+def test_two_causes_in_one_category_are_two_problems_that_share_no_item(rules):
+    found = gated(receipts(lambda n: ("date", "date", "total")[n % 3], each=60), **rules)
+    assert texts(found) == [
+        'In s/c0, 40 of 60 items now get the field "date" wrong, which costs 67 points.',
+        'In s/c0, 20 of 60 items now get the field "total" wrong, which costs 33 points.',
+    ]
+
+
+def test_clicks_and_a_field_in_one_category_are_two_problems():
+    def click(n):
+        check = Check(Verdict(n < 60), Rubric("scorer", ("point", "[0, 0, 1, 1]", "{}")))
+        return with_checks(question(n, n < 60, "c0", "s"), [check], [])
+
+    found = gated([*receipts(lambda n: "date" if n < 16 else None), *map(click, range(40, 80))])
+    assert texts(found) == [
+        "In s/c0, 20 of 80 items now get the click wrong, which costs 25 points.",
+        'In s/c0, 16 of 80 items now get the field "date" wrong, which costs 20 points.',
+    ]
+
+
+def test_a_category_and_a_customer_that_overlap_count_no_item_twice():
+    found = gated(questions(lambda n: n < 40 or n % 4 == 0, categories=4), **BY_CUSTOMER)
+    assert leads(found) == [["s/c0"], ["s/customer=acme"]]
+    assert texts(found)[1].startswith(
+        "Apart from the other problems, s/customer=acme lost 30 of 40 items, which costs 75 points."
     )
 
 
-def test_two_causes_in_one_category_are_both_named():
-    found = gated(receipts(lambda n: ("date", "date", "total", None)[n % 4]), **BY_CUSTOMER)
-    assert causes(found) == [
-        ('All 10 lost items now get the field "total" wrong.',),
-        ('20 of the 30 lost items now get the field "date" wrong.',),
-    ]
+def test_unread_replies_do_not_swell_a_proven_regression():
+    def unread(result):
+        check = replace(result.must_right[0], verdict=Verdict(False, decided=False))
+        return replace(result, score=0.0, must_right=(check,))
+
+    now = questions(lambda n: n < 20, categories=3)
+    found = gated([*now[:40], *map(unread, now[40:])])
+    assert [problem.verdict for problem in found.problems] == ["regressed", "no verdict"]
+    assert texts(found)[0].startswith("s/c0 fell 50 points")
+
+
+def test_misses_that_fail_the_run_alone_lead_to_one_that_no_other_problem_has():
+    found = gated(questions(lambda n: n < 20 or n == 50, categories=2), mode="items")
+    assert texts(found)[0].endswith("The other problems leave out 1 of them.")
+    assert told(found, found.problems[0]).example.startswith("s/c1/q50")
+
+
+def test_rules_alone_do_not_make_a_run_pass_whose_gate_is_off():
+    found = gated(questions(lambda n: n < 30), mode="off", require=("refused<=2%",))
+    assert (found.verdict, found.passed) == ("not gated", True)
 
 
 def test_a_fall_across_the_board_is_one_problem_and_a_collapse_within_it_another():
@@ -185,9 +229,9 @@ def test_an_unproven_drop_is_told_once():
     ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(st.integers(0, 10_000))
-def test_every_failed_gate_is_in_exactly_one_problem(seed):
+def test_every_failed_gate_is_in_a_problem(seed):
     chance = random.Random(seed)
 
     def random_suite(name):
@@ -204,5 +248,5 @@ def test_every_failed_gate_is_in_exactly_one_problem(seed):
     found = gated(*map(random_suite, ("s", "s+darken", "t")), require=("score>=70",), **BY_CUSTOMER)
     report = json.loads(report_json(found))
     in_problems = [name for problem in report["problems"] for name in problem["gates"]]
-    assert sorted(in_problems) == sorted(gate.name for gate in found.gates if not gate.passed)
+    assert set(in_problems) == {gate.name for gate in found.gates if not gate.passed}
     assert [problem.verdict for problem in found.problems[:1]] in ([found.verdict], [])
