@@ -197,6 +197,16 @@ def test_a_perturbation_is_blamed_only_for_the_category_that_it_harms():
     assert "s+darken/c0" in [gate.name for gate in found.problems[0].gates]
 
 
+def test_rows_that_mix_a_perturbations_losses_with_others_do_not_tell_them_again():
+    def side(name, in_c1):
+        return receipts(
+            lambda n: "date" if n < 24 else in_c1 if 40 <= n < 60 else None, 2, name=name
+        )
+
+    found = gated(side("s", None), side("s+darken", "total"), **BY_CUSTOMER)
+    assert leads(found) == [["s/c0"], ["s+darken/c1"]]
+
+
 def test_a_broken_rule_is_listed_however_many_problems_come_before_it():
     suites = (questions(lambda n: n < 20, name=f"s{number}") for number in range(10))
     lines = [text for text, _ in summary(gated(*suites, require=("score>=90",)))]
@@ -250,3 +260,4 @@ def test_every_failed_gate_is_in_a_problem(seed):
     in_problems = [name for problem in report["problems"] for name in problem["gates"]]
     assert set(in_problems) == {gate.name for gate in found.gates if not gate.passed}
     assert [problem.verdict for problem in found.problems[:1]] in ([found.verdict], [])
+    assert all(problem.loss.lost for problem in found.problems if problem.loss)

@@ -29,15 +29,18 @@ def problems(run: Run, gates: Sequence[Gate], pairs: Sequence[Pair]) -> list[Pro
     fell = [gate for gate in failed if isinstance(gate.findings[0], Fell)]
     others = [gate for gate in failed if not isinstance(gate.findings[0], Fell)]
     of_scores = list(losses(run, fell, pairs)) if fell else []
-    of_others = [_with_misses(problem, of_scores) for problem in _by_remedy(others)]
+    of_others = [_with_misses(run, problem, of_scores) for problem in _by_remedy(others)]
     return sorted([*of_scores, *of_others], key=_urgency)
 
 
-def _with_misses(problem: Problem, others: Sequence[Problem]) -> Problem:
+def _with_misses(run: Run, problem: Problem, others: Sequence[Problem]) -> Problem:
     match problem.gates[0].findings[0]:
         case FailedItems("misses", results):
-            told = {new.key for each in others if each.loss for _, new in each.loss.lost}
-            return replace(problem, misses=tuple(r for r in results if r.key not in told))
+            original = {suite.name: run.original_of(suite.name) for suite in run.suites}
+            lost = (new for each in others if each.loss for _, new in each.loss.lost)
+            told = {(original[result.suite], result.id) for result in lost}
+            own = (result for result in results if (original[result.suite], result.id) not in told)
+            return replace(problem, misses=tuple(own))
     return problem
 
 

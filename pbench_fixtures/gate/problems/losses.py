@@ -39,8 +39,13 @@ def losses(run: Run, gates: Sequence[Gate], pairs: Sequence[Pair]) -> Iterator[P
     clean = originals(run, pairs)
     harmed = harmed_rows(rows, clean)
     in_harmed = {row.gate.name for cluster in harmed.values() for row in cluster.rows}
-    rows = sorted((row for row in rows if row.gate.name not in in_harmed), key=narrowest_first)
-    unharmed = _unharmed(pairs, rows, harmed.values())
+    taken = {pair.after.key for cluster in harmed.values() for pair in cluster.pairs}
+    rows = [row.without(taken) for row in rows if row.gate.name not in in_harmed]
+    rows.sort(key=narrowest_first)
+    suites = {row.gate.suite for row in rows}
+    unharmed = [
+        pair for pair in pairs if pair.after.suite in suites and pair.after.key not in taken
+    ]
 
     failing = failures(rows, unharmed)
     shown_in = _rows_by_failure(rows, failing)
@@ -58,16 +63,6 @@ def losses(run: Run, gates: Sequence[Gate], pairs: Sequence[Pair]) -> Iterator[P
         yield _of_cluster(cluster)
     for name, cluster in harmed.items():
         yield _of_perturbation(name, cluster, clean, told=shown_in)
-
-
-def _unharmed(
-    pairs: Sequence[Pair], rows: Sequence[FallenRow], harmed: Iterable[Cluster]
-) -> list[Pair]:
-    """All that the rows have, and the rest of their suites where no perturbation has it."""
-    suites = {row.gate.suite for row in rows}
-    taken = {pair.after.key for cluster in harmed for pair in cluster.pairs}
-    taken -= {pair.after.key for row in rows for pair in row.pairs}
-    return [pair for pair in pairs if pair.after.suite in suites and pair.after.key not in taken]
 
 
 def _rows_by_failure(

@@ -11,7 +11,7 @@ from pbench_fixtures.core.results import GateRules, Run
 from pbench_fixtures.gate.findings import p_values
 from pbench_fixtures.gate.pairing import Pair, drop_of
 from pbench_fixtures.gate.problems.by_items import Cluster, clusters
-from pbench_fixtures.gate.problems.rows import SOME, FallenRow
+from pbench_fixtures.gate.problems.rows import MOST, SOME, FallenRow
 
 
 def originals(run: Run, pairs: Sequence[Pair]) -> dict[Key, Pair]:
@@ -46,7 +46,11 @@ def harmed_rows(rows: Sequence[FallenRow], clean: Mapping[Key, Pair]) -> dict[st
         ]
         core = [row for part in shown for row in part.core]
         if any(row.is_regressed for row in core):
-            harmed[name] = Cluster(core, [row for part in shown for row in part.others])
+            items, in_core = Cluster(core).items, {row.gate.name for row in core}
+            joined = {row.gate.name for part in shown for row in part.others}
+            joined |= {row.gate.name for row in own if row.accounted_for(items) >= MOST}
+            others = [row for row in own if row.gate.name in joined - in_core]
+            harmed[name] = Cluster(core, others)
     return harmed
 
 
