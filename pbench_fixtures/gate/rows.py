@@ -29,8 +29,7 @@ def row(name: str, results: Sequence[Result], change: Change | None = None) -> R
         change,
         errors=sum(result.error is not None for result in results),
         blind=blind,
-        # In a folder of classes the prior guesses one, and no model could beat it there.
-        beats_blind=found is None or blind in (None, 1) or found.score > (blind or 0) + 1e-9,
+        beats_blind=found is None or blind is None or found.score > blind + 1e-9,
         figures=_rubric_figures(scored),
     )
 

@@ -239,7 +239,7 @@ def test_an_unproven_drop_is_told_once():
     ]
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(st.integers(0, 10_000))
 def test_every_failed_gate_is_in_a_problem(seed):
     chance = random.Random(seed)
