@@ -67,7 +67,7 @@ class LargeDrops:
             return Settlement()
         done = min((len(pair.after.reasks) for pair in row if not pair.dropped), default=0)
         if done < STAGES[0]:
-            return Settlement(self._passes_unasked(row), reasks_wanted=STAGES[0])
+            return Settlement(self._passes_unsettled(row), reasks_wanted=STAGES[0])
         if not any(each.score is not None for pair in row for each in pair.after.reasks):
             return Settlement(passes=not _is_large(row, self._rules))
         return self._settle_reasked(row, done)
@@ -81,14 +81,15 @@ class LargeDrops:
             return Settlement(passes=False, p=p if all_scored else None)
         if done < STAGES[-1]:
             next_stage = min(stage for stage in STAGES if stage > done)
-            return Settlement(passes=False, reasks_wanted=next_stage)
+            return Settlement(self._passes_unsettled(row), reasks_wanted=next_stage)
         # Too few groups for a proof, or too noisy a row. One lucky reply does not clear an item.
         losses = _summarised(row, done, lambda old, new: min(sorted(new)[-2], old))
         has_many = len(row) >= _MANY_ITEMS or _is_more_than_a_slip(losses)
         is_severe = has_many and _has_losses(losses, _SEVERE_LOSSES)
         return Settlement(passes=not (is_severe or self._is_unexplained(losses, by_item=True)))
 
-    def _passes_unasked(self, row: Sequence[Pair]) -> bool:
+    def _passes_unsettled(self, row: Sequence[Pair]) -> bool:
+        """What holds if the row is asked no more. A noisy run of many rows runs out of calls."""
         is_severe = drop_of(row) >= _SEVERE_LOSSES
         if self._can_ask and is_severe and len(row) >= _MANY_ITEMS and _is_large(row, self._rules):
             return False  # The extra calls were spent on other rows.

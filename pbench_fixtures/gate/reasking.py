@@ -34,8 +34,12 @@ def reasks_wanted(
     rows = by_hypothesis(pairs, rules.gate_by)
     left = max(_LEAST_BUDGET, len(pairs)) - sum(len(pair.after.reasks) for pair in pairs)
     wanted: dict[Key, int] = {}
-    # The largest drop comes first, and enough is kept back to take it through every stage.
-    for name in sorted(rows, key=lambda name: -drop_of(rows[name])):
+    read = [
+        by_hypothesis([with_equal_repeats(p) for p in each], rules.gate_by) for each in readings
+    ]
+    drops = {name: max(drop_of(each[name]) for each in read) for name in rows}
+    # The largest drop on any reading comes first, with enough kept back for all its stages.
+    for name in sorted(rows, key=lambda name: -drops[name]):
         stage, results = found[name].reasks_wanted, [pair.after for pair in rows[name]]
         if stage and all(map(can_ask, results)) and _tries(results, stage) <= left:
             left -= _tries(results, STAGES[-1])

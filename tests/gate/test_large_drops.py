@@ -173,6 +173,14 @@ def test_noisy_neighbours_and_a_lucky_reply_do_not_hide_a_repeated_loss():
     assert gated(before, after).verdict == "regressed"
 
 
+def test_a_noisy_row_is_not_red_because_the_extra_calls_ran_out_between_its_stages():
+    before = {f"c{n}-": [1] * 6 + [0] * 6 for n in range(10)}
+    churning = dict.fromkeys(before, [0] * 3 + [1] * 6 + [0] * 3)
+    fallen = [0] * 4 + [1] * 3 + [0] * 5
+    after = reasked(churning | {"c0-": fallen}, [[score] * 2 for score in fallen])
+    assert gated(suite_of(before), after).verdict == "passed"
+
+
 def test_tries_without_a_score_prove_nothing_and_clear_nothing():
     before = suite_of({"a": [1] * 9, "b": [1] * 50})
     after = reasked({"a": [0] * 4 + [1] * 5, "b": [1] * 50}, [[None] * 5] * 4 + [[1] * 5] * 5)
