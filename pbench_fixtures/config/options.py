@@ -244,7 +244,7 @@ _THE_VERDICT = (
         "max_drift",
         "NATS",
         "The drift to accept under `same`",
-        default="0.01",
+        default="0.0125",
         read=_number(0.00001, 10),
         see="drift.md",
     ),

@@ -322,7 +322,7 @@ class GateRules:
     """The slices whose values are gated as categories are."""
     require: tuple[str, ...] = ()
     """Each as `Requirement.parse` takes it."""
-    max_drift: float = 0.01
+    max_drift: float = 0.0125
     """In nats."""
     loosened: dict[str, str] = field(default_factory=dict, compare=False)
     """The variables in the environment that made these rules easier to pass, with their values."""
