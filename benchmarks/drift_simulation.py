@@ -32,8 +32,8 @@ Spread = Callable[[np.random.Generator, int], float]
 
 NOISES: dict[str, Spread] = {
     "Slight": lambda rng, number: 0.03,
-    "At the limit": lambda rng, number: 0.13,
-    "Ten times the limit": lambda rng, number: 0.4,
+    "Near the limit": lambda rng, number: 0.13,
+    "Far above the limit": lambda rng, number: 0.4,
     "Heavy tails": lambda rng, number: 0.08 * rng.lognormal(0, 1),
     "Only in one request of 20": lambda rng, number: 0.5 * (number % 20 == 0),
     "A slip in 0.3% of calls": lambda rng, number: 3.0 * (rng.random() < 0.003),
@@ -117,7 +117,7 @@ def power(runs: int) -> None:
         "One request of 200 moves far": (1, 200, slice(77, 78), 4.0),
     }
     for name, (categories, size, which, amount) in changes.items():
-        for noise in ("Slight", "At the limit", "Heavy tails"):
+        for noise in ("Slight", "Near the limit", "Heavy tails"):
             found = []
             for seed in range(runs):
                 old = server(seed, size, NOISES[noise])
