@@ -68,8 +68,9 @@ def unhurried_tab(window):
     for origin in {f"http://{address.netloc}" for address in addresses}:
         devtools.send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
     devtools.detach()
-    # A refusal, or a server that a test has ended.
-    assert [text for text in problems if not re.search("status of 4|ERR_CONNECTION", text)] == []
+    # A refusal, or a server that a test has ended before or during a request.
+    expected = "status of 4|ERR_(CONNECTION|SOCKET_NOT_CONNECTED|EMPTY_RESPONSE|CONTENT_LENGTH)"
+    assert [text for text in problems if not re.search(expected, text)] == []
     assert {address.hostname for address in addresses} == {"127.0.0.1"}
 
 
