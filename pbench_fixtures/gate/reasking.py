@@ -25,8 +25,12 @@ def reasks_wanted(
 
     Empty once all is settled. A run that has regressed already needs no more evidence.
     """
-    readings = [pairs, *(reading.pairs for reading in other_readings(pairs, dropouts))]
-    if not any(_has_large_drop(reading, rules) for reading in readings):
+    readings = [
+        by_hypothesis([with_equal_repeats(pair) for pair in each], rules.gate_by)
+        for each in (pairs, *(reading.pairs for reading in other_readings(pairs, dropouts)))
+    ]
+    # Most runs have no large drop, and are spared the cost of testing twice.
+    if not any(needs_settling(row, rules) for each in readings for row in each.values()):
         return {}
     found = findings(pairs, rules, dropouts)
     if any(each.regressed and not each.repeated for each in found.values()):
@@ -34,10 +38,7 @@ def reasks_wanted(
     rows = by_hypothesis(pairs, rules.gate_by)
     left = max(_LEAST_BUDGET, len(pairs)) - sum(len(pair.after.reasks) for pair in pairs)
     wanted: dict[Key, int] = {}
-    read = [
-        by_hypothesis([with_equal_repeats(p) for p in each], rules.gate_by) for each in readings
-    ]
-    drops = {name: max(drop_of(each[name]) for each in read) for name in rows}
+    drops = {name: max(drop_of(each[name]) for each in readings) for name in rows}
     # The largest drop on any reading comes first, with enough kept back for all its stages.
     for name in sorted(rows, key=lambda name: -drops[name]):
         stage, results = found[name].reasks_wanted, [pair.after for pair in rows[name]]
@@ -50,9 +51,3 @@ def reasks_wanted(
 
 def _tries(results: Sequence[Result], stage: int) -> int:
     return sum(max(0, stage - len(result.reasks)) for result in results)
-
-
-def _has_large_drop(pairs: Sequence[Pair], rules: GateRules) -> bool:
-    """Most runs have none, and are spared the cost of testing twice."""
-    rows = by_hypothesis([with_equal_repeats(pair) for pair in pairs], rules.gate_by)
-    return any(needs_settling(row, rules) for row in rows.values())

@@ -12,9 +12,10 @@ from pbench_fixtures.core.items import OVERALL
 from pbench_fixtures.core.registry import suite_hook
 from pbench_fixtures.core.results import Run
 from pbench_fixtures.core.text import count, one_line
+from pbench_fixtures.reports.phrases import listed
 
 HEADINGS = ("requests", "drift", "largest", "noise", "other words", "other prompt tokens", "")
-_NAMED = 4
+_NAMED = 3
 _QUOTED = 40
 _DOUBTS = {
     "unconfirmed": "it depends on requests that were not asked again",
@@ -145,23 +146,18 @@ def _spread(suite: SuiteComparison, changed: Sequence[RowDrift]) -> Iterator[str
         described = suite_hook(suite.run.name, "CONDITIONS") or {}
     categories = [row.name for row in changed if row in suite.drift.categories]
     names = [described[name][0] if name in described else one_line(name, 40) for name in categories]
+    which = listed(names, _NAMED, "more categories") if names else ""
     match suite.drift.spread:
         case "only some":
-            yield f"Only {_listed(names)} changed."
+            yield f"Only {which} changed."
         case "pictures":
             yield "Pictures changed, and text alone did not."
         case "text too":
             yield "Text alone changed too, so look beyond how pictures are handled."
         case _ if 0 < len(names) < len(suite.drift.categories):
-            yield f"The change is clearest in {_listed(names)}."
+            yield f"The change is clearest in {which}."
     if suite.drift.spread == "only some":
         yield from (described[name][1] for name in categories[:2] if name in described)
-
-
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > _NAMED:
-        return f"{', '.join(names[: _NAMED - 1])} and {len(names) - _NAMED + 1} more categories"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def _size(row: RowDrift) -> tuple[float, float]:

@@ -23,7 +23,7 @@ from pbench_fixtures.reports.labels import by_label
 from pbench_fixtures.reports.messages import gate_message
 from pbench_fixtures.reports.notes import run_notes, suite_notes
 from pbench_fixtures.reports.outcomes import Entry
-from pbench_fixtures.reports.problems import Told, item_name
+from pbench_fixtures.reports.problems import Told
 
 MOST_BYTES = 60_000
 """A comment on GitHub holds 65,536 characters."""
@@ -202,7 +202,7 @@ def _lost(lost: Sequence[Entry]) -> Iterator[str]:
         "----:",
         [
             [
-                _text(item_name(entry.result), 100),
+                _text(phrases.item_name(entry.result), 100),
                 _text(entry.question, 100),
                 _reply(entry.before),
                 _reply(entry.result),

@@ -18,7 +18,7 @@ from pbench_fixtures.core.results import Result, Run, by_category
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.coverage import LEAST_SHARE
 from pbench_fixtures.reports import drift
-from pbench_fixtures.reports.phrases import covered, drop, lost_and_gained, stopped_on
+from pbench_fixtures.reports.phrases import covered, drop, item_name, lost_and_gained, stopped_on
 
 _LISTED = 20
 _QUOTED = 40
@@ -163,7 +163,7 @@ def _failed_items(run: Run, finding: found.FailedItems) -> Message:
         case "unread misses":
             summary = f"The judge could not read the reply to {items} that may not be missed."
             summary += f" {_READ_THEM}"
-    return Message(summary, _listing(results, lambda r: f"{r.suite}/{r.category}/{r.id}"))
+    return Message(summary, _listing(results, item_name))
 
 
 def _commonest_errors(results: Sequence[Result]) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pbench_fixtures.core.changes import Cause, Change, Trait
 from pbench_fixtures.core.comparison import (
@@ -17,7 +17,7 @@ from pbench_fixtures.core.comparison import (
     SuiteComparison,
     Usage,
 )
-from pbench_fixtures.core.results import Run
+from pbench_fixtures.core.results import Result, Run
 from pbench_fixtures.core.text import count, one_line
 from pbench_fixtures.gate.causes import LONGER_TIMES
 from pbench_fixtures.gate.large_drops import LARGE_DROP
@@ -103,6 +103,17 @@ def too_few(change: Change) -> str:
 
 def drop(delta: float) -> str:
     return f"{-100 * delta:.{0 if delta <= -0.1 else 1}f} points"
+
+
+def listed(names: Sequence[str], most: int, more: str = "more") -> str:
+    """As in "a, b and c". Of a longer list it names `most`, unless only one would be left out."""
+    if len(names) > most + 1:
+        return f"{', '.join(names[:most])} and {len(names) - most:,} {more}"
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def item_name(result: Result) -> str:
+    return f"{result.suite}/{result.category}/{result.id}"
 
 
 def lost_and_gained(change: Change) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pbench_fixtures.core.changes import Cause
@@ -35,14 +34,14 @@ class Told:
 
 
 def told(comparison: Comparison, problem: Problem) -> Told:
-    loss = problem.loss
-    rows = [_row(gate) for gate in distinct_gates(problem) if gate.name != RUN_GATE]
+    loss, gates = problem.loss, distinct_gates(problem)
+    rows = [_row(gate) for gate in gates if gate.name != RUN_GATE]
     causes = [cause for cause in loss.causes if cause != _in_summary(loss)] if loss else []
     return Told(
         # A category's name may hold a line break.
         summary=" ".join(_summary(comparison, problem).splitlines()),
         causes=tuple(phrases.causes(causes, len(loss.lost))) if loss else (),
-        rows=_some(rows, _NAMED_ROWS) if distinct_gates(problem)[1:] else "",
+        rows=phrases.listed(rows, _NAMED_ROWS) if gates[1:] else "",
         example=_example(problem),
     )
 
@@ -64,10 +63,6 @@ def example_of(problem: Problem) -> Result | None:
         case FailedItems("misses", results):
             return (problem.misses or results)[0]
     return None
-
-
-def item_name(result: Result) -> str:
-    return f"{result.suite}/{result.category}/{result.id}"
 
 
 def _summary(comparison: Comparison, problem: Problem) -> str:
@@ -92,7 +87,7 @@ def _summary(comparison: Comparison, problem: Problem) -> str:
 
 def _of_some_rows(loss: Loss) -> str:
     """The size of a loss that is not that of one whole row."""
-    names, change = _some(loss.rows, _NAMED_IN_SUMMARY, "more rows"), loss.change
+    names, change = phrases.listed(loss.rows, _NAMED_IN_SUMMARY, "more rows"), loss.change
     size, items = phrases.drop(change.delta), f"{len(change.lost):,} of {change.n:,} items"
     if cause := _in_summary(loss):
         return f"In {names}, {items} {phrases.trait(cause.trait)}, which costs {size}."
@@ -123,11 +118,5 @@ def _example(problem: Problem) -> str:
     if result is None:
         return ""
     if problem.loss:
-        return old_and_new(problem.loss.lost[0], one_line(item_name(result), 200))
-    return f'{one_line(item_name(result), 200)}: "{one_line(result.whole_reply, 60)}"'
-
-
-def _some(names: Sequence[str], most: int, more: str = "more") -> str:
-    if len(names) > most + 1:
-        return f"{', '.join(names[:most])} and {len(names) - most:,} {more}"
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+        return old_and_new(problem.loss.lost[0], one_line(phrases.item_name(result), 200))
+    return f'{one_line(phrases.item_name(result), 200)}: "{one_line(result.whole_reply, 60)}"'
